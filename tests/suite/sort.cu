@@ -84,6 +84,24 @@ TEST(sort_pairs, ties_keep_their_order_under_any_bit_range) {
   for (const std::int64_t n : {100, 1500}) check_pairs<float>(who, n, up::ascending.bits(32, 32));
 }
 
+// Enough for large tiles, whose warps share out the digits.
+TEST(sort_pairs, digits_may_be_spread_very_unevenly) {
+  std::conditional_t<on_gpu, executor, tiny_executor> who;
+  const std::int64_t n = on_gpu ? 7000001 : 13001;
+  const auto random = random_keys<std::uint32_t>(n, 1);
+  const auto keys = tabulate(n, [&](auto i) -> std::uint8_t {
+    const std::uint8_t by_quarter[] = {255, 0, 100, static_cast<std::uint8_t>(random[i] % 2 * 255)};
+    return i % (n / 4) > n / 8 && random[i] % 16 == 0 ? random[i] >> 24 : by_quarter[i / (n / 4) % 4];
+  });
+  const auto values = random_items<float>(n, 1);
+  auto keys_out = make_output<std::uint8_t>(who, n);
+  auto out = make_output<float>(who, n);
+  up::sort_pairs(who, make_array(who, keys), make_array(who, values), keys_out, out, n);
+  const auto sources = stable_order(keys);
+  EXPECT_TRUE(same_bits(read(keys_out), in_order(keys, sources)));
+  EXPECT_TRUE(same_bits(read(out), in_order(values, sources)));
+}
+
 TEST(sort_pairs, values_may_have_any_size) {
   tiny_executor who;
   for (const std::int64_t n : {100, 1500}) {

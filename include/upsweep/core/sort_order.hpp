@@ -70,11 +70,10 @@ struct key_order {
     int shift;
     word flip;
     word mask;
-    bits_type magnitude_mask =
-        sign - 1;  // a member, so that two orders share no work that a compiler can see
+    bits_type zero = infinity;  // a member, so that two orders share no work that a compiler can see
 
     UPSWEEP_INLINE word operator()(const Key& key) const {
-      return (static_cast<word>(ascending_bits(key, magnitude_mask) >> shift) ^ flip) & mask;
+      return (static_cast<word>(ascending_bits(key, zero) >> shift) ^ flip) & mask;
     }
   };
 
@@ -88,7 +87,7 @@ struct key_order {
   // A key whose digit in that pass is as high as any key's.
   UPSWEEP_INLINE Key last_key(int pass) const {
     if constexpr (is_floating<Key>) {
-      return from_bytes<Key>(flip == 0 ? all : pass + 1 == passes() ? sign | infinity : 0);
+      return from_bytes<Key>(flip != 0 ? sign | infinity : pass + 1 == passes() ? all : sign - 1 - infinity);
     } else {
       return from_bytes<Key>(std::is_same_v<Key, bool> ? ~flip & 1 : ~flip);
     }
@@ -103,13 +102,12 @@ struct key_order {
                                                                    : 7;
   static constexpr bits_type infinity = (sign - 1) >> fraction_bits << fraction_bits;
 
-  // Floats are as NumPy has them: -0 equals +0, and all NaNs tie above infinity.
-  static UPSWEEP_INLINE bits_type ascending_bits(const Key& key,
-                                                 [[maybe_unused]] bits_type magnitude_mask = sign - 1) {
+  // Floats are as NumPy has them: -0 equals +0, and all NaNs tie above infinity. They count up from minus
+  // infinity, so that negative NaNs wrap around.
+  static UPSWEEP_INLINE bits_type ascending_bits(const Key& key, [[maybe_unused]] bits_type zero = infinity) {
     const auto raw = from_bytes<bits_type>(key);
     if constexpr (is_floating<Key>) {
-      const bits_type magnitude = raw & magnitude_mask;
-      return magnitude > infinity ? all : raw == magnitude ? sign + magnitude : sign - magnitude;
+      return smaller(raw >= sign ? zero + sign - raw : zero + raw, 2 * infinity + 1);
     } else {
       return raw;
     }

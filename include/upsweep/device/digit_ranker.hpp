@@ -67,6 +67,9 @@ struct digit_ranker {
     return slot;
   }
 
+  // Just past a digit's slots, once the whole block has taken its own.
+  UPSWEEP_DEVICE int end_slot(int digit) const { return static_cast<int>(next_slot[warps - 1][digit]); }
+
  private:
   UPSWEEP_DEVICE word* mine() { return next_slot[threadIdx.x / warp_width]; }
 };

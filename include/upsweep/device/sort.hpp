@@ -43,14 +43,18 @@ struct sweep_tiling {
 
   // Keys that are nearly in order take slots this far apart, and an even distance would put them on few
   // banks.
-  static constexpr int items_in(int thread_bytes) { return (clamp(thread_bytes / bytes, 1, most) - 1) | 1; }
+  static constexpr int items_in(int thread_bytes, int limit) {
+    return (clamp(thread_bytes / bytes, 1, limit) - 1) | 1;
+  }
 
   using large = std::conditional_t<
       Job::has_values,
-      sweep_shape<Tuning::pair_sort_threads, items_in(Tuning::pair_sort_thread_bytes),
-                  Tuning::pair_sort_resident_tiles>,
-      sweep_shape<Tuning::sort_threads, items_in(4 * Tuning::sort_key_words), Tuning::sort_resident_tiles>>;
-  using small = sweep_shape<Tuning::small_sort_threads, items_in(Tuning::small_sort_thread_bytes), 2>;
+      sweep_shape<Tuning::pair_sort_threads, items_in(Tuning::pair_sort_thread_bytes, most),
+                  Tuning::pair_sort_resident_tiles, Tuning::pairs_leave_in_lines>,
+      sweep_shape<Tuning::sort_threads, items_in(4 * Tuning::sort_key_words, most),
+                  Tuning::sort_resident_tiles>>;
+  using small = sweep_shape<Tuning::small_sort_threads,
+                            items_in(Tuning::small_sort_thread_bytes, Tuning::small_sort_items), 2>;
 
   // Calls use(shape).
   template <class Use>

@@ -5,17 +5,19 @@
 #include <upsweep/device/digit_cells.hpp>
 #include <upsweep/device/digit_ranker.hpp>
 #include <upsweep/device/sort_segments.hpp>
+#include <upsweep/device/sweep_scatter.hpp>
 #include <upsweep/device/tile_cells.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 
-template <int Threads, int Items, int Resident>
+template <int Threads, int Items, int Resident, bool LeavesInLines = false>
 struct sweep_shape {
   static constexpr int threads = Threads;
   static constexpr int items = Items;
   static constexpr int size = Threads * Items;
   static constexpr int resident = Resident;
+  static constexpr bool leaves_in_lines = LeavesInLines;
 };
 
 // Where a pass stands among those that run. Only the device knows which digits are the same in every key.
@@ -95,6 +97,16 @@ UPSWEEP_DEVICE std::uint64_t digit_start(const std::uint64_t* counts, const tile
              has_count ? counts[(tile.row * passes + pass) * digit_values + threadIdx.x] : 0);
 }
 
+template <class Value, class Values>
+UPSWEEP_DEVICE void request_value(Value& place, const Values& values, std::int64_t position,
+                                  [[maybe_unused]] std::int64_t segment_start) {
+  if constexpr (are_places<Values>) {
+    place = read_value(device_access{}, values, position, segment_start);
+  } else {
+    request_item<sizeof(Value)>(place, values, position);
+  }
+}
+
 template <class Shape, class Job>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
     sweep_tiles(Job job, sweep_plan<Job> plan, sweep_pass<typename Job::key> pass) {
@@ -139,9 +151,10 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
   });
   value* const value_buffer = plan.values.written_before(turn.passes_after + 1);
   if constexpr (Job::has_values) {
-    if (prefetches)
+    // Only the tile's own values: asked for as far ahead as the keys, many would leave the cache again.
+    if (threadIdx.x == 0)
       with_either(turn.is_first, job.values, value_buffer,
-                  [&](const auto& in) { prefetch_items(in, later, Shape::size); });
+                  [&](const auto& in) { prefetch_items(in, first, count); });
   }
 
   ranker.clear();
@@ -155,21 +168,17 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
   if (pass.step == sweep_step::only_count) return;
   const word first_slot = ranker.start_ranking(with_padding);
 
-  [[maybe_unused]] items<word, Shape::items> slots;
   UPSWEEP_UNROLL
   for (int k = 0; k < Shape::items; ++k) {
-    slots[k] = ranker.take_slot(pass.digit_again(keys[k]));
-    sorted_keys[slots[k]] = keys[k];
-  }
-  if constexpr (Job::has_values) {
-    with_either(turn.is_first, job.values, value_buffer, [&](const auto& in) {
-      auto values = blank<items<value, Shape::items>>();
-      UPSWEEP_UNROLL
-      for (int k = 0; k < Shape::items; ++k)
-        if (k * warp_width < left) values[k] = read_value(access, in, first + k * warp_width, tile.row_start);
-      UPSWEEP_UNROLL
-      for (int k = 0; k < Shape::items; ++k) sorted_values[slots[k]] = values[k];
-    });
+    const word slot = ranker.take_slot(pass.digit_again(keys[k]));
+    sorted_keys[slot] = keys[k];
+    // A value goes straight to its slot, and arrives while the ranking and the look-back go on.
+    if constexpr (Job::has_values) {
+      with_either(turn.is_first, job.values, value_buffer, [&](const auto& in) {
+        if (k * warp_width < left)
+          request_value(sorted_values[slot], in, first + k * warp_width, tile.row_start);
+      });
+    }
   }
 
   if (ranker.owns_digit()) {
@@ -178,23 +187,25 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
     if (tile.index != 0 && pass.step == sweep_step::all) cells.publish(number, before + own, true);
     slot_to_output[threadIdx.x] = static_cast<std::int64_t>(before - first_slot);
   }
+  if constexpr (Job::has_values) backend::wait_for_copies();
   backend::sync_block();
 
   const bool is_last = turn.passes_after == 0;
   with_either(is_last, job.keys_out, plan.keys.written_before(turn.passes_after), [&](const auto& keys_out) {
     with_either(is_last || !Job::has_values, job.values_out, plan.values.written_before(turn.passes_after),
                 [&](const auto& values_out) {
-                  const auto scatter = [&](int slot) {
-                    const key one = sorted_keys[slot];
-                    const std::int64_t position = slot_to_output[digit_of(one)] + slot;
-                    write_converted(access, keys_out, position, one);
+                  const auto move = [&](int slot, std::int64_t position) {
+                    write_converted(access, keys_out, position, sorted_keys[slot]);
                     if constexpr (Job::has_values)
                       write_converted(access, values_out, position, sorted_values[slot]);
                   };
-                  const int turns =
-                      (count - static_cast<int>(threadIdx.x) + Shape::threads - 1) / Shape::threads;
-                  UPSWEEP_UNROLL_BY_8
-                  for (int k = 0; k < turns; ++k) scatter(k * Shape::threads + static_cast<int>(threadIdx.x));
+                  if constexpr (Shape::leaves_in_lines) {
+                    scatter_in_lines(ranker, slot_to_output, count, move);
+                  } else {
+                    scatter_in_order<Shape::threads>(count, [&](int slot) {
+                      move(slot, slot_to_output[digit_of(sorted_keys[slot])] + slot);
+                    });
+                  }
                 });
   });
 }

@@ -34,11 +34,15 @@ struct default_tuning {
   static constexpr int sort_key_words = 48;
   static constexpr int sort_resident_tiles = 3;
   static constexpr int pair_sort_threads = 384;
-  static constexpr int pair_sort_thread_bytes = 232;
+  static constexpr int pair_sort_thread_bytes = 248;
   static constexpr int pair_sort_resident_tiles = 2;
-  static constexpr int small_sort_threads = 512;
-  static constexpr int small_sort_thread_bytes = 48;
+  static constexpr int small_sort_threads = 256;
+  static constexpr int small_sort_thread_bytes = 104;
+  static constexpr int small_sort_items = 17;
   static constexpr int counting_threads = 1024;
+
+  // Large tiles of pairs are bound by their stores, and keys alone by their instructions.
+  static constexpr bool pairs_leave_in_lines = true;
 
   // The most keys that one block sorts, and that it picks the best from.
   static constexpr int window_threads = 512;
@@ -60,7 +64,8 @@ struct amd_tuning : default_tuning {
   static constexpr int sort_key_words = 20;
   static constexpr int pair_sort_threads = 256;
   static constexpr int pair_sort_thread_bytes = 88;
-  static constexpr int small_sort_threads = 256;
+  static constexpr int small_sort_thread_bytes = 48;
+  static constexpr bool pairs_leave_in_lines = false;
 };
 
 }  // namespace upsweep::detail
