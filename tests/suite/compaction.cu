@@ -35,8 +35,8 @@ TEST(select, keeps_none_all_one_per_tile_or_at_random_and_leaves_the_rest_untouc
   on_each_executor([](auto& who) {
     std::uint32_t round = 0;
     for (const auto n : edge_sizes<std::uint32_t>(who)) {
-      for (const std::uint32_t limit : {0U, ~0U, 1U << 20, 1U << 31}) {
-        if (on_simulator && n > 5000 && ++round % 4 != 0) continue;
+      for (const std::uint32_t limit : {0U, ~0U, 1U << 20, 1U << 31, 63U << 26}) {
+        if (on_simulator && n > 5000 && ++round % 6 != 0) continue;
         auto items = random_items<std::uint32_t>(n, n);
         for (std::int64_t i = 5; i < n; i += 512) items[i] = 7;
         auto out = make_output<std::uint32_t>(who, n);
@@ -185,6 +185,29 @@ TEST(runs, unique_run_lengths_and_reduce_by_key_agree_with_plain_loops) {
       EXPECT_EQ(read(counts), expected_count);
     }
   });
+}
+
+TEST(runs, short_runs_of_misaligned_bytes_fill_a_bounded_output) {
+  executor who;
+  const std::int64_t n = plenty_of_bytes<executor>();
+  seeded_random random(3);
+  std::vector<std::uint8_t> bytes{0};
+  std::vector<std::uint8_t> firsts;
+  std::vector<int> expected;
+  while (static_cast<std::int64_t>(bytes.size()) <= n) {
+    firsts.push_back(static_cast<std::uint8_t>(firsts.size()));
+    expected.push_back(1 + static_cast<int>(random.below(bytes.size() / 5000 % 2 == 0 ? 4 : 12)));
+    bytes.insert(bytes.end(), expected.back(), firsts.back());
+  }
+  const auto in = make_array(who, bytes);
+  const auto runs = static_cast<std::int64_t>(firsts.size());
+  auto values = make_output<std::uint8_t>(who, runs);
+  auto lengths = make_output<int>(who, runs);
+  up::run_lengths(who, in.data() + 1, values, up::bounded(lengths.data(), runs / 2), up::discard,
+                  bytes.size() - 1);
+  finish(who);
+  EXPECT_TRUE(same_bits(read(values), firsts));
+  EXPECT_TRUE(same_bits(read(lengths), at_front(reference::part(expected, 0, runs / 2), runs)));
 }
 
 TEST(runs, reduce_by_key_takes_large_items_and_a_users_operator) {

@@ -132,6 +132,19 @@ TEST(segments, wrong_offsets_touch_nothing_outside_and_are_reported_once) {
   }
 }
 
+TEST(segments, one_falling_offset_among_many_is_reported) {
+  tiny_executor who;
+  auto offsets = tabulate(4001, [](auto i) { return static_cast<int>(i); });
+  offsets[1000] = 998;
+  auto in_place = make_output<float>(who, 4000);
+  const auto starts = make_array(who, offsets);
+  EXPECT_EQ(complaint_of([&] {
+              up::inclusive_scan(who, in_place, in_place, up::by_offsets(starts, 4000, 4000));
+              finish(who);
+            }),
+            "inclusive_scan: offsets[1000] is wrong: offsets run from 0 to n, and never fall");
+}
+
 TEST(segments, offsets_too_narrow_or_under_the_output_throw) {
   tiny_executor who;
   auto numbers = make_output<std::int8_t>(who, 300);

@@ -5,16 +5,11 @@
 #include <upsweep/core/compaction_job.hpp>
 #include <upsweep/device/held_items.hpp>
 #include <upsweep/device/input_copy.hpp>
+#include <upsweep/device/packed_stretch.hpp>
 #include <upsweep/device/scan.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
-
-// How many of a stretch's entries fit in an output, from a `start` of -1 or more.
-template <class Out>
-UPSWEEP_DEVICE int room_in(const bounded_view<Out>& out, std::int64_t start) {
-  return static_cast<int>(clamp<std::int64_t>(smaller(out.capacity, largest_size - 1) - start, 0, 1 << 30));
-}
 
 struct compaction_steps {
   int prefetch_items;
@@ -22,12 +17,6 @@ struct compaction_steps {
   // it.
   bool spares_unmoved;
   fault overflow;
-};
-
-// The heads of runs so far, and the position of the last.
-struct run_tally {
-  std::int64_t count;
-  std::int64_t last;
 };
 
 struct add_tallies {
@@ -114,6 +103,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, int>
   const held_items<in_type, Shape> held(stages[warp], job.in, part);
   mark_kept(job, held, part, marks);
   const int count = marks.count();
+  const packed_stretch<Job, Shape> packed{held, count};
 
   using sum = std::conditional_t<Job::gives == compacted::runs, add_tallies, plus>;
   warp_tree<block_team<Shape::threads>, tally> tree;
@@ -121,13 +111,20 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, int>
                 from_bytes<tally>(run_tally{
                     count, Job::gives == compacted::runs && count > 0 ? part.origin + marks.last() : 0}),
                 every_item{}, sum{});
-  const auto ends =
-      look_back(block, cells, 0, role, warp == 0 ? tree.total(block) : tally{}, prefix<tally, true>{}, sum{});
+  const auto pack = [&] {
+    if (role.looks_back && packed.suits()) packed.pack(marks);
+  };
+  const auto ends = look_back(block, cells, 0, role, warp == 0 ? tree.total(block) : tally{},
+                              prefix<tally, true>{}, sum{}, pack);
   if (!role.looks_back) return;
   const auto tallies = tree.down_sweep(block, ends.before, every_item{}, sum{});
   const auto before = from_bytes<run_tally>(tallies.before.value);
 
-  if constexpr (Job::gives == compacted::places) {
+  const bool spares = std::is_same_v<typename Job::keep_type, keep_changes> && steps.spares_unmoved &&
+                      before.count == part.origin;
+  if (packed.suits()) {
+    packed.send(job, part, before, spares);
+  } else if constexpr (Job::gives == compacted::places) {
     const int room = room_in(job.kept, before.count);
     marks.for_each(
         count, [](bool /*is_set*/, int j) { return j; },
@@ -146,8 +143,6 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, int>
     });
   } else {
     const auto nothing_more = [](const marked_place& /*place*/) {};
-    const bool spares = std::is_same_v<typename Job::keep_type, keep_changes> && steps.spares_unmoved &&
-                        before.count == part.origin;
     move_marked(marks, count, held, job.kept, before.count, spares, nothing_more);
     if constexpr (Job::writes_others) {
       marks.flip(part.count);

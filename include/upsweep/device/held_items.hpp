@@ -24,8 +24,10 @@ class held_items {
 
   UPSWEEP_DEVICE item at(int j) const { return items_[j]; }
 
+  UPSWEEP_DEVICE item* memory() const { return items_; }
+
  private:
-  const item* items_;
+  item* items_;
 };
 
 template <class In, class F, class Shape>

@@ -9,6 +9,10 @@
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 
+struct do_nothing {
+  UPSWEEP_DEVICE void operator()() const {}
+};
+
 // A tile's place in its row's tree, and what it has to do in this pass.
 template <int RadixBits>
 struct tile_role {
@@ -47,13 +51,15 @@ struct tile_role {
   // Worker 0 climbs the levels that the tile completes, and publishes before it waits for anything else. The
   // workers share out the other levels, so that all their reads are in flight together.
   // gather(level, own) notes a level's blocks, and returns its total, given that of the level below.
-  template <class T, class Gather, class Publish>
-  UPSWEEP_DEVICE void climb(int worker, int workers, T own, const Gather& gather,
-                            const Publish& publish) const {
+  // Each worker calls meanwhile() once, when no other tile is kept waiting by that.
+  template <class T, class Gather, class Publish, class Meanwhile = do_nothing>
+  UPSWEEP_DEVICE void climb(int worker, int workers, T own, const Gather& gather, const Publish& publish,
+                            const Meanwhile& meanwhile = {}) const {
     UPSWEEP_KEEP_ROLLED
     for (int level = worker == 0 ? 0 : completed_levels + worker;;
          level += level < completed_levels ? 1 : workers) {
       if (level == completed_levels && publishes) publish(own);
+      if (level == completed_levels + worker) meanwhile();
       if (level >= completed_levels &&
           !(looks_back && (level == completed_levels || groups_before(level) != 0)))
         break;
@@ -144,17 +150,19 @@ UPSWEEP_DEVICE T gather_alone(const tile_cells& cells, const CellOf& cell_of,
 
 // Called by the whole block, with the tile's total in its first warp, which gets the bounds. The row's
 // cells start at `first_cell`.
-template <class Team, int RadixBits, class T, bool Certain, class Op>
+template <class Team, int RadixBits, class T, bool Certain, class Op, class Meanwhile = do_nothing>
 UPSWEEP_DEVICE bounds<T, Certain> look_back(const Team& block, const tile_cells& cells, unsigned first_cell,
                                             const tile_role<RadixBits>& role, const T& total,
-                                            const prefix<T, Certain>& start, const Op& op) {
+                                            const prefix<T, Certain>& start, const Op& op,
+                                            const Meanwhile& meanwhile = {}) {
   __shared__ as_words<T> blocks[tile_role<RadixBits>::most_blocks];
   role.climb(
       block.warp_index(), Team::whole_warps, total,
       [&](int level, const T& own) { return gather_level(cells, first_cell, role, level, own, blocks, op); },
       [&](const T& own) {
         if (block.rank() == 0) cells.publish(first_cell + role.index, own);
-      });
+      },
+      meanwhile);
 
   if (role.looks_back) block.sync();
   if (!role.looks_back || block.warp_index() != 0) return {start, total};

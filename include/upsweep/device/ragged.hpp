@@ -38,10 +38,20 @@ struct indexed_table : segment_table<Offsets> {
     return first_segments[clamp<std::int64_t>((position + shift) >> step_bits, 0, steps)];
   }
 
+  struct segment_range {
+    std::int64_t first;
+    std::int64_t last;
+  };
+
+  template <class Stretch>
+  UPSWEEP_DEVICE segment_range segments_in(const Stretch& part) const {
+    return {segment_at(part.origin), segment_at(part.origin + Stretch::size)};
+  }
+
   // Calls visit(segment, first, last) for the segments that have items in the stretch, with the places of
   // their first and last items, or -1 for one that is outside it. A lane's segments are `Apart`, 1 or 32.
   template <int Apart, class Stretch, class Visit>
-  UPSWEEP_DEVICE void for_each_segment(const Stretch& part, const Visit& visit) const {
+  UPSWEEP_DEVICE void for_each_segment(const Stretch& part, segment_range range, const Visit& visit) const {
     constexpr int batch = 8;
     const full_warp warp{};
     if (part.count == 0) return;
@@ -51,8 +61,8 @@ struct indexed_table : segment_table<Offsets> {
       return place < static_cast<unsigned>(part.count) ? static_cast<int>(place) + lowest : -1;
     };
     const int mine = Apart == 1 ? warp.rank() * batch : warp.rank();
-    const std::int64_t last = segment_at(part.origin + Stretch::size);
-    for (std::int64_t next = segment_at(part.origin); next <= last;) {
+    const std::int64_t last = range.last;
+    for (std::int64_t next = range.first; next <= last;) {
       const int left = static_cast<int>(smaller<std::int64_t>(last + 1 - next, batch * warp_width));
       const auto offset = [&](int k) {
         return device_access{}.read(this->offsets, next + smaller(mine + k, left));
@@ -91,13 +101,16 @@ struct indexed_table : segment_table<Offsets> {
   }
 };
 
-template <class Shape, class Offsets, class Stretch>
+template <class Shape, class Offsets, class Stretch, class Request>
 UPSWEEP_DEVICE void mark_heads(stretch_bits<Shape>& heads, const indexed_table<Offsets>& table,
-                               const Stretch& part) {
+                               const Stretch& part, const Request& request_items) {
+  // Reading the offsets depends on this, so it must not queue behind the items.
+  const auto range = table.segments_in(part);
+  request_items();
   heads.clear();
   full_warp{}.sync();
   // Lanes far apart in the offsets seldom meet on one word.
-  table.template for_each_segment<1>(part, [&](std::int64_t /*segment*/, int first, int last) {
+  table.template for_each_segment<1>(part, range, [&](std::int64_t /*segment*/, int first, int last) {
     const int place = Stretch::is_reversed ? last : first;
     const unsigned j = part.place(place);
     if (place >= 0) backend::set_bits(&heads.words[j / warp_width], word{1} << j % warp_width);
@@ -109,11 +122,12 @@ template <class Slice, class Totals, class Offsets, bool Reversed, class Stretch
 UPSWEEP_DEVICE void send_slice(Slice& slice,
                                const segment_ends<Totals, indexed_table<Offsets>, Reversed>& out,
                                const Stretch& part) {
-  out.table.template for_each_segment<warp_width>(part, [&](std::int64_t segment, int first, int last) {
-    const int place = Reversed ? first : last;
-    if (place >= 0)
-      device_access{}.write(out.totals, segment, slice.template read_item<item_t<Totals>>(place));
-  });
+  out.table.template for_each_segment<warp_width>(
+      part, out.table.segments_in(part), [&](std::int64_t segment, int first, int last) {
+        const int place = Reversed ? first : last;
+        if (place >= 0)
+          device_access{}.write(out.totals, segment, slice.template read_item<item_t<Totals>>(place));
+      });
 }
 
 inline constexpr int index_threads = 256;
@@ -131,6 +145,19 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(index_threads)
 
   const std::int64_t first = std::int64_t{blockIdx.x} * index_threads * offsets_per_thread + threadIdx.x;
   if (first > table.segments) return;
+  // Most threads have nothing to report or write, which is quick to see.
+  constexpr int reach = (offsets_per_thread - 1) * index_threads;
+  if (first > 0 && first + reach < table.segments) {
+    bool are_plain = true;
+    UPSWEEP_UNROLL
+    for (int k = 0; k <= reach; k += index_threads) {
+      const std::int64_t offset = table.start(access, first + k);
+      const std::int64_t before = table.start(access, first + k - 1);
+      are_plain &= Job::writes_totals ? before < offset : before <= offset;
+      are_plain &= offset <= n;
+    }
+    if (are_plain) return;
+  }
   items<std::int64_t, offsets_per_thread> previous;
   items<std::int64_t, offsets_per_thread> offsets;
   UPSWEEP_UNROLL

@@ -74,14 +74,47 @@ struct stretch_bits {
   // The last set bit, or -1, in every lane.
   UPSWEEP_DEVICE int last() const { return balanced_total(full_warp{}, last_in_lane(), maximum{}); }
 
+  // Whether walking `count` set bits is quicker than looking at every bit.
+  static UPSWEEP_DEVICE bool are_few(int count) {
+    return Shape::is_staged && Shape::items >= warp_width && count <= 2 * Shape::items;
+  }
+
+  // Calls put(rank, fetch(j)) for each set bit, and ends with a barrier. It fetches every j, and before any
+  // put of a rank that high, so it can pack items in place.
+  template <class Fetch, class Put>
+  UPSWEEP_DEVICE void pack(const Fetch& fetch, const Put& put) const {
+    using item = decltype(fetch(0));
+    constexpr int batch = smaller(int{Shape::items}, power_of_two_down(16 / words_of<item>));
+    const int lane = full_warp{}.rank();
+    const word mine = word{1} << lane;
+    int before = 0;
+    UPSWEEP_KEEP_ROLLED
+    for (int first = 0; first < Shape::items; first += batch) {
+      items<item, batch> fetched;
+      items<word, batch> bits;
+      UPSWEEP_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        bits[k] = words[first + k];
+        fetched[k] = fetch((first + k) * warp_width + lane);
+      }
+      full_warp{}.sync();
+      UPSWEEP_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        const int rank = before + count_ones(bits[k] & (mine - 1));
+        if ((bits[k] & mine) != 0) put(rank, fetched[k]);
+        before += count_ones(bits[k]);
+      }
+    }
+    full_warp{}.sync();
+  }
+
   // Calls use(place, fetch(is_set, j)) for each set bit, and perhaps for other j. `count` is that of
   // the set bits. Neighbouring ranks go to neighbouring lanes, and a batch of fetches is in flight at once.
   // Where the shape is not staged, lane j % 32 gets bit j.
   template <bool NeedsPrevious = false, class Fetch, class Use>
   UPSWEEP_DEVICE void for_each(int count, const Fetch& fetch, const Use& use) const {
     if (count == 0) return;
-    if (Shape::is_staged && Shape::items >= warp_width && count <= 2 * Shape::items)
-      return for_each_of_few<NeedsPrevious>(fetch, use);
+    if (are_few(count)) return for_each_of_few<NeedsPrevious>(fetch, use);
     using item = decltype(fetch(true, 0));
     constexpr int batch = smaller(int{Shape::items}, power_of_two_down(16 / words_of<item>));
     const int lane = full_warp{}.rank();
@@ -161,10 +194,13 @@ inline constexpr bool wraps_an_input<headed<In, Starts>> = true;
 template <class In, class Starts>
 struct input_layout<headed<In, Starts>> : input_layout<In> {};
 
+// Calls request_items() as well, when that suits the kind of `starts`.
 // The first item of the row is left out: it is always a head. Going backwards, a segment starts just before
 // the next one does going forwards.
-template <class Shape, class Starts, class Stretch>
-UPSWEEP_DEVICE void mark_heads(stretch_bits<Shape>& heads, const Starts& starts, const Stretch& part) {
+template <class Shape, class Starts, class Stretch, class Request>
+UPSWEEP_DEVICE void mark_heads(stretch_bits<Shape>& heads, const Starts& starts, const Stretch& part,
+                               const Request& request_items) {
+  request_items();
   if (part.ahead != 0 && full_warp{}.rank() == 0)
     prefetch_items(starts, part.origin + part.ahead, Stretch::size);
   heads.mark(part, part.opens_row,
@@ -181,8 +217,7 @@ struct input_stage<headed<In, Starts>, Shape> {
 
   template <class Stretch>
   UPSWEEP_DEVICE void request(const headed<In, Starts>& in, const Stretch& part) {
-    inner.request(in.in, part);
-    mark_heads(heads, in.starts, part);
+    mark_heads(heads, in.starts, part, [&] { inner.request(in.in, part); });
   }
 
   template <class Stretch>

@@ -71,6 +71,17 @@ class host_marks {
   std::int64_t total_ = 0;
 };
 
+// Moves 64 items, except those with a bit in `gaps`.
+template <class T>
+void move_between_gaps(const T* from, std::uint64_t gaps, T* to) {
+  for (int begin = 0; begin < 64; gaps &= gaps - 1) {
+    const int end = gaps == 0 ? 64 : lowest_one(gaps);
+    std::memmove(to, from + begin, (end - begin) * sizeof(T));
+    to += end - begin;
+    begin = end + 1;
+  }
+}
+
 template <class Job>
 void move_marked(const char* verb, const Job& job, const host_marks& marks, std::int64_t n,
                  bool in_parallel) {
@@ -84,9 +95,11 @@ void move_marked(const char* verb, const Job& job, const host_marks& marks, std:
           write_converted(access, out.out, to, access.read(job.in, from));
         }
       };
-      if (~bits == 0 && rank + 64 <= out.capacity) {
-        for (int k = 0; k < 64; ++k) move_one(first + k, rank + k);
-        return;
+      using in_type = typename Job::in_type;
+      if constexpr (Job::gives != compacted::places && is_array<in_type> && is_array<decltype(out.out)> &&
+                    std::is_same_v<item_t<in_type>, item_t<decltype(out.out)>>) {
+        if (rank + 64 <= out.capacity && count_ones(bits) >= 58)
+          return move_between_gaps(job.in.data + first, ~bits, out.out.data + rank);
       }
       for (; bits != 0 && rank < out.capacity; bits &= bits - 1) move_one(first + lowest_one(bits), rank++);
     };
