@@ -159,6 +159,12 @@ UPSWEEP_DEVICE T balanced_total(const Team& team, T x, const Op& op) {
   }
 }
 
+template <class Team, class = void>
+inline constexpr bool is_plain_warp = false;
+template <class Team>
+inline constexpr bool is_plain_warp<Team, std::enable_if_t<Team::has_fixed_size>> =
+    Team::max_size == warp_width;
+
 // ---- What the verbs need of a team. The block layer has the same functions for blocks. ----
 
 template <class Team>
@@ -177,9 +183,22 @@ UPSWEEP_DEVICE bool any_member(const Team& team, bool vote) {
 template <class Team, class T, class Count, bool Certain, class Op, if_lanes<Team> = true>
 UPSWEEP_DEVICE bounds<T, Certain> scan_members(const Team& team, const T& x, Count count,
                                                const prefix<T, Certain>& start, const Op& op) {
-  lane_tree<T, Team::max_size> tree;
-  tree.up_sweep(team, x, count, op);
-  return tree.down_sweep(start, count, op);
+  if constexpr (std::is_same_v<Op, plus> && is_integer<T> && is_plain_warp<Team> &&
+                !backend::has_lane_moves) {
+    // A sum of integers may take any order and be undone, which needs fewer registers than the tree.
+    T sum = x;
+    UPSWEEP_UNROLL
+    for (int span = 1; span < warp_width; span *= 2) {
+      const T earlier = team.fetch(sum, (team.rank() - span) & (warp_width - 1));
+      if (team.rank() >= span) sum = op(earlier, sum);
+    }
+    sum = start.then(op, sum);
+    return {{static_cast<T>(static_cast<wrapping_t<T>>(sum) - static_cast<wrapping_t<T>>(x)), true}, sum};
+  } else {
+    lane_tree<T, Team::max_size> tree;
+    tree.up_sweep(team, x, count, op);
+    return tree.down_sweep(start, count, op);
+  }
 }
 
 template <class Team, class T, bool Certain, class Op, if_lanes<Team> = true>

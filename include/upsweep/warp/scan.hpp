@@ -21,12 +21,6 @@ inline constexpr int wants_inclusive = 1;
 inline constexpr int wants_exclusive = 2;
 inline constexpr int wants_total = 4;
 
-template <class Team, class = void>
-inline constexpr bool is_plain_warp = false;
-template <class Team>
-inline constexpr bool is_plain_warp<Team, std::enable_if_t<Team::has_fixed_size>> =
-    Team::max_size == warp_width;
-
 // `count` is `every_item` or equal to `counted`.
 template <int Wants, class Team, class T, int K, class Count, class Op, class Init>
 UPSWEEP_DEVICE scan_result<items<T, K>, T> scan_forward(const Team& team, items<T, K> x, Count count,
