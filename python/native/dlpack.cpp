@@ -58,10 +58,26 @@ held_view import_array(nb::handle source) {
   x.device = device_of(x.hold);
   x.shape.assign(x.hold.shape_ptr(), x.hold.shape_ptr() + x.hold.ndim());
   x.strides.assign(x.hold.stride_ptr(), x.hold.stride_ptr() + x.hold.ndim());
-  if (x.shape.empty()) x.shape = x.strides = {1};
+  x.has_axes = !x.shape.empty();
+  if (!x.has_axes) x.shape = x.strides = {1};
   if (x.size() > 0 && x.data == nullptr) throw nb::type_error("the array has no memory of its own");
   if (x.size() > 0 && reinterpret_cast<std::uintptr_t>(x.data) % facts(x.type).bytes != 0)
     throw nb::value_error("the array's items are not aligned to their size; pass a copy");
+  return x;
+}
+
+held_view view_at(void* data, const nb::tuple& shape, dtype type, int device) {
+  held_view x;
+  x.data = data;
+  x.type = type;
+  x.device = device;
+  x.has_axes = shape.size() > 0;
+  x.shape.resize(std::max<std::size_t>(shape.size(), 1), 1);
+  x.strides = x.shape;
+  for (std::size_t d = shape.size(); d-- > 0;) {
+    x.shape[d] = nb::cast<std::int64_t>(shape[d]);
+    if (d > 0) x.strides[d - 1] = x.strides[d] * x.shape[d];
+  }
   return x;
 }
 

@@ -20,6 +20,10 @@ namespace {
 using array = const held_view&;
 using maybe_array = const held_view*;
 
+void* pointer_to(std::uintptr_t address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): Python has only integers
+}
+
 // The library has one exception, whose message tells the causes apart.
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
@@ -37,11 +41,14 @@ void bind_arrays(nb::module_& m) {
   nb::class_<held_view>(m, "View")
       .def("__init__", [](held_view* self, nb::handle source) { new (self) held_view(import_array(source)); })
       .def_prop_ro("shape", [](array x) { return nb::tuple(nb::cast(x.shape)); })
-      .def_prop_ro("ndim", [](array x) { return x.hold.ndim(); })
+      .def_prop_ro("ndim", [](array x) { return x.has_axes ? x.dimensions() : 0; })
       .def_prop_ro("size", [](array x) { return x.size(); })
       .def_prop_ro("dtype", [](array x) { return facts(x.type).name; })
       .def_prop_ro("strides", [](array x) { return x.strides; })
       .def("broadcast", broadcast);
+  m.def("view_at", [](std::uintptr_t address, const nb::tuple& shape, std::string_view type, int device) {
+    return view_at(pointer_to(address), shape, dtype_named(type), device);
+  });
   m.def("empty", [](const std::vector<std::size_t>& shape, std::string_view type, int device) {
     return export_new_array(shape, dtype_named(type), device);
   });
@@ -53,7 +60,28 @@ void bind_arrays(nb::module_& m) {
   });
 }
 
+// Whatever is unusual or wrong is left to the general path.
+nb::object accumulate_packed_floats(const char* verb, nb::handle site, nb::handle capsule, int op,
+                                    nb::handle given_axis, nb::handle empty_like, nb::handle tensor) {
+  const held_view x = import_array(capsule);
+  const int axes = x.dimensions();
+  int axis = 0;
+  const bool has_axis = given_axis.is_none() ? axes == 1 : nb::try_cast(given_axis, axis, false);
+  if (!has_axis || axis < -axes || axis >= axes || !x.has_axes || !is_float(x.type) || !x.is_packed())
+    return nb::none();
+  nb::object made = empty_like(tensor);
+  view out = x;
+  out.data = pointer_to(nb::cast<std::uintptr_t>(made.attr("data_ptr")()));
+  call(verb, site, {&x}).run([&](const workspace& work) {
+    scan(work, x, out, static_cast<operation>(op), x.type, outputs::inclusive,
+         {(axis + axes) % axes, nullptr, false}, {});
+  });
+  return made;
+}
+
 void bind_scans(nb::module_& m) {
+  m.def("accumulate_packed_floats", accumulate_packed_floats, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+        nb::arg().none(), nb::arg(), nb::arg());
   m.def(
       "scan",
       [](const char* verb, nb::handle site, array x, array out, int op, std::string_view type, int gives,

@@ -9,7 +9,7 @@ import upsweep
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_select_and_nonzero_agree_with_numpy(kind, dtype):
-    for n, share in [(0, 0.5), (1, 1), (100, 0), (100, 1), (70_001, 0.3)]:
+    for n, share in [(0, 0.5), (1, 1), (100, 0), (100, 1), (70_001, 0.3), (20_001, 0.01), (20_001, 0.98)]:
         x, mask = random_items(n, dtype), np.random.default_rng(n).random(n) < share
         assert_same_bits(kind.read(upsweep.select(kind(x), kind(mask))), x[mask])
         sparse = np.where(mask, x, x.dtype.type(0))

@@ -145,6 +145,10 @@ def offsets(counts: Array) -> Array:
 
 def _accumulate(verb: str, op: Op, x: Array, axis: int | None, dtype: Any, out: Array) -> Array:
     site = site_of(x)
+    if out is None and dtype is None:
+        made = site.accumulate_at_once(verb, op_number(op, "float32"), x, axis)
+        if made is not None:
+            return made
     if out is None and site.tracks_gradient(x):
         return getattr(_with_gradients(), verb)(x, axis, dtype)
     items = site.view(x)

@@ -56,6 +56,10 @@ class Site:
     def tracks_gradient(self, x: Array) -> bool:
         return False
 
+    def accumulate_at_once(self, verb: str, op: int, x: Array, axis: int | None) -> Array:
+        """A shortcut for the commonest call, where Python would take longer than the GPU. None if it does not apply."""
+        return None
+
 
 def _as_numpy(x: Array) -> Any:
     if type(x) is not np.ndarray:
@@ -74,28 +78,35 @@ def _require_kind(out: Array, kind: type, name: str) -> None:
 
 
 class _TorchSite(Site):
-    __slots__ = ("_like", "_torch", "stream")
+    __slots__ = ("_gpu", "_like", "_torch", "stream")
 
     def __init__(self, x: Array) -> None:
         self._torch: Any = sys.modules["torch"]
         self._like = x
+        self._gpu: int = x.get_device()
         if x.is_cuda:
             # The public torch.cuda.current_stream takes longer than a small scan.
-            self.stream = self._torch._C._cuda_getCurrentRawStream(x.get_device())
+            self.stream = self._torch._C._cuda_getCurrentRawStream(self._gpu)
         elif not x.is_cpu:
             raise TypeError(f"the tensor is on {x.device}, but must be on the CPU or on CUDA")
 
     def view(self, x: Array) -> View:
         torch = self._torch
-        if not isinstance(x, torch.Tensor):
-            x = torch.as_tensor(_as_numpy(x).copy(), device=self._like.device)
-        elif x.requires_grad and torch.is_grad_enabled():
+        if type(x) is not torch.Tensor:
+            x = self._as_tensor(x)
+        if x.requires_grad and torch.is_grad_enabled():
             raise TypeError("this call has no gradient, but a tensor requires one; pass tensor.detach()")
-        if type(x) is not torch.Tensor and type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-            raise TypeError(f"a {type(x).__name__} may have no memory of its own; pass the plain tensor in it")
         if x.layout is not torch.strided:
             raise TypeError(f"the tensor's layout is {x.layout}, but must be torch.strided")
-        return View(torch.utils.dlpack.to_dlpack(x.resolve_neg() if x.is_neg() else x))
+        return View(torch.to_dlpack(x.resolve_neg() if x.is_neg() else x))
+
+    def _as_tensor(self, x: Array) -> Array:
+        torch = self._torch
+        if not isinstance(x, torch.Tensor):
+            return torch.as_tensor(_as_numpy(x).copy(), device=self._like.device)
+        if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise TypeError(f"a {type(x).__name__} may have no memory of its own; pass the plain tensor in it")
+        return x
 
     def view_to_write(self, out: Array) -> View:
         _require_kind(out, self._torch.Tensor, "a tensor")
@@ -108,13 +119,19 @@ class _TorchSite(Site):
     def new(self, shape: Shape, dtype: str) -> tuple[Array, View]:
         # PyTorch parses a size fastest as a keyword.
         made = self._like.new_empty(size=shape, dtype=getattr(self._torch, dtype))
-        return made, View(self._torch.utils.dlpack.to_dlpack(made))
+        return made, _native.view_at(made.data_ptr(), shape, dtype, self._gpu)
 
     def result(self, made: Array) -> Array:
         return made
 
     def tracks_gradient(self, x: Array) -> bool:
         return bool(getattr(x, "requires_grad", False) and self._torch.is_grad_enabled())
+
+    def accumulate_at_once(self, verb: str, op: int, x: Array, axis: int | None) -> Array:
+        torch = self._torch
+        if type(x) is not torch.Tensor or x.requires_grad or x.layout is not torch.strided or x.is_neg():
+            return None
+        return _native.accumulate_packed_floats(verb, self, torch.to_dlpack(x), op, axis, torch.empty_like, x)
 
 
 class _CupySite(Site):

@@ -25,13 +25,24 @@ struct run_length {
   }
 };
 
+template <class T>
+struct item_at_place {
+  const T* in;
+  T* out;
+
+  UPSWEEP_INLINE void operator()(std::int64_t rank, std::int64_t place) const { out[rank] = in[place]; }
+};
+
 // The outputs are bounded, since another thread may have changed the mask after it was counted.
 void backend_engine::select(packed in, const std::uint8_t* mask, std::int64_t n, void* out,
                             std::int64_t room) {
   const auto move_as = [&](auto item) {
     using T = decltype(item);
-    select_flagged(who_, static_cast<const T*>(in.data), mask, bounded(static_cast<T*>(out), room), discard,
-                   n);
+    const item_at_place<T> move{static_cast<const T*>(in.data), static_cast<T*>(out)};
+    // Where few are kept, most of the input need not be read.
+    if (room < n / 32)
+      return upsweep::nonzero(who_, mask, bounded(sink<std::int64_t>(move), room), discard, n);
+    select_flagged(who_, move.in, mask, bounded(move.out, room), discard, n);
   };
   switch (facts(in.type).bytes) {
     case 1:

@@ -32,15 +32,14 @@ struct is_set {
 };
 
 struct stream_state final : allocator {
-  explicit stream_state(stream queue)
-      : own(queue), borrower(queue, {context_options{}.progress, this}), count(own, 1) {}
+  explicit stream_state(stream queue) : own(queue), borrower(queue, {context_options{}.progress, this}) {}
 
   void* allocate(std::size_t bytes, stream /*queue*/) override { return memory->lend(bytes); }
   void deallocate(void* /*memory*/, std::size_t /*bytes*/, stream /*queue*/) noexcept override {}
 
   context own;
   context borrower;
-  buffer<std::int64_t> count;
+  void* count = nullptr;  // in host memory, which saves a copy
   lender* memory = nullptr;
   std::mutex in_use;
 };
@@ -68,8 +67,12 @@ class device_engine final : public backend_engine {
 
   std::int64_t count_set(const std::uint8_t* mask, std::int64_t n) override {
     if (is_captured()) detail::fail(verb_, "the result's size depends on the data, so it cannot be captured");
-    reduce(who_, transform(mask, is_set{}), state_.count, n);
-    return state_.count.to_host().front();
+    if (state_.count == nullptr)
+      detail::require_memory(verb_, sizeof n, backend::allocate_shared_with_host(state_.count, sizeof n));
+    auto* const count = static_cast<std::int64_t*>(state_.count);
+    reduce(who_, transform(mask, is_set{}), count, n);
+    detail::require_success(verb_, backend::wait(who_.stream()));
+    return *count;
   }
 
   void finish() override {
