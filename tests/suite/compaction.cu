@@ -50,6 +50,22 @@ TEST(select, keeps_none_all_one_per_tile_or_at_random_and_leaves_the_rest_untouc
   });
 }
 
+struct is_first_visit {
+  int* visits;
+  UPSWEEP_HOST_DEVICE bool operator()(int i) const { return ++visits[i] == 1; }
+};
+
+TEST(select, asks_its_predicate_once_for_each_item) {
+  executor who;
+  const int n = 5003;
+  const auto items = tabulate(n, [](auto i) { return static_cast<int>(i); });
+  auto visits = make_array(who, std::vector<int>(n));
+  auto out = make_output<int>(who, n);
+  up::select(who, make_array(who, items), out, up::discard, n, is_first_visit{visits.data()});
+  EXPECT_TRUE(same_bits(read(out), items));
+  EXPECT_TRUE(same_bits(read(visits), std::vector<int>(n, 1)));
+}
+
 TEST(select, keeps_2796202_of_the_labs_items) {
   if (on_simulator) GTEST_SKIP() << "the labs example runs this size on the simulator";
   executor who;

@@ -36,7 +36,7 @@ UPSWEEP_DEVICE void mark_kept(const Job& job, const Held& held, const Stretch& p
   if constexpr (keeps_flagged<keep_type>) {
     if (part.ahead != 0 && full_warp{}.rank() == 0)
       prefetch_items(job.keep.flags, part.origin + part.ahead, part.size);
-    marks.mark(part, 0, [&](int j) { return access.read(job.keep.flags, part.origin + j); });
+    marks.template mark<true>(part, 0, [&](int j) { return access.read(job.keep.flags, part.origin + j); });
   }
   [[maybe_unused]] auto previous = blank<typename Held::item>();
   if constexpr (std::is_same_v<keep_type, keep_changes>) {

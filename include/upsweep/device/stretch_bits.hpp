@@ -33,8 +33,8 @@ struct stretch_bits {
   alignas(16) word words[Shape::items];
 
   // Sets bit j to test(j) in [begin, part.count), and to 0 elsewhere. `begin` is 0 or 1. The caller
-  // synchronizes.
-  template <class Stretch, class Test>
+  // synchronizes. A user's predicate may have effects, so only a plain read `MayRepeat`.
+  template <bool MayRepeat = false, class Stretch, class Test>
   UPSWEEP_DEVICE void mark(const Stretch& part, int begin, const Test& test) {
     constexpr int batch = smaller(int{Shape::items}, warp_width);
     const int lane = full_warp{}.rank();
@@ -46,7 +46,16 @@ struct stretch_bits {
         UPSWEEP_UNROLL
         for (int k = 0; k < batch; ++k)
           if (test(j + k * warp_width)) mine |= word{1} << k;
-      } else {
+      } else if (MayRepeat && part.count > begin) {
+        // The whole call waits for its first and last stretch. With the nearest item in place of a missing
+        // one, their reads need no guards and go in batches.
+        UPSWEEP_UNROLL_BY_8
+        for (int k = 0; k < batch; ++k) {
+          const int nearest = clamp(j + k * warp_width, begin, part.count - 1);
+          const bool passes = static_cast<bool>(test(nearest));
+          mine |= word{passes && nearest == j + k * warp_width} << k;
+        }
+      } else if (!MayRepeat) {
         UPSWEEP_UNROLL_TWICE
         for (int k = j < begin; k < batch; ++k)
           if (j + k * warp_width < part.count && test(j + k * warp_width)) mine |= word{1} << k;
@@ -203,8 +212,9 @@ UPSWEEP_DEVICE void mark_heads(stretch_bits<Shape>& heads, const Starts& starts,
   request_items();
   if (part.ahead != 0 && full_warp{}.rank() == 0)
     prefetch_items(starts, part.origin + part.ahead, Stretch::size);
-  heads.mark(part, part.opens_row,
-             [&](int j) { return device_access{}.read(starts, part.position(j) + Stretch::is_reversed); });
+  heads.template mark<true>(part, part.opens_row, [&](int j) {
+    return device_access{}.read(starts, part.position(j) + Stretch::is_reversed);
+  });
 }
 
 template <class In, class Starts, class Shape>
