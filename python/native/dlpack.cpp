@@ -71,10 +71,11 @@ held_view view_at(void* data, const nb::tuple& shape, dtype type, int device) {
   x.data = data;
   x.type = type;
   x.device = device;
-  x.has_axes = shape.size() > 0;
-  x.shape.resize(std::max<std::size_t>(shape.size(), 1), 1);
+  const std::size_t axes = shape.size();
+  x.has_axes = axes > 0;
+  x.shape.resize(std::max<std::size_t>(axes, 1), 1);
   x.strides = x.shape;
-  for (std::size_t d = shape.size(); d-- > 0;) {
+  for (std::size_t d = axes; d-- > 0;) {
     x.shape[d] = nb::cast<std::int64_t>(shape[d]);
     if (d > 0) x.strides[d - 1] = x.strides[d] * x.shape[d];
   }

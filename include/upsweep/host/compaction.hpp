@@ -6,17 +6,6 @@
 
 namespace upsweep::detail {
 
-// One bit from each of 64 bytes that are 0 or 1. A product gathers eight of them in its top byte.
-inline std::uint64_t pack_bytes(const std::uint8_t (&bytes)[64]) {
-  std::uint64_t bits = 0;
-  for (int k = 0; k < 64; k += 8) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, bytes + k, sizeof eight);
-    bits |= (eight * 0x0102040810204080 >> 56) << k;
-  }
-  return bits;
-}
-
 // One bit for each of `n` items, and how many are set before each word of them.
 class host_marks {
  public:
@@ -36,8 +25,7 @@ class host_marks {
       } else {
         for (int k = 0; k < size; ++k) passed[k] = test(first + k);
       }
-      marks.bits = pack_bytes(passed);
-      marks.before = count_ones(marks.bits);
+      marks = pack(passed);
     });
     for (std::int64_t w = 0; w < count_; ++w) total_ += std::exchange(words()[w].before, total_);
   }
@@ -65,20 +53,43 @@ class host_marks {
   }
 
  private:
+  // The bits and the count of 64 bytes that are 0 or 1. A product gathers eight of them, or their sum, in its
+  // top byte. Plain x86-64 has no instruction that counts bits.
+  static word_of_marks pack(const std::uint8_t (&bytes)[64]) {
+    std::uint64_t bits = 0;
+    std::uint64_t sums = 0;
+    UPSWEEP_UNROLL
+    for (int k = 0; k < 64; k += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, bytes + k, sizeof eight);
+      bits |= (eight * 0x0102040810204080 >> 56) << k;
+      sums += eight;
+    }
+    return {bits, static_cast<std::int64_t>(sums * 0x0101010101010101 >> 56)};
+  }
+
   std::int64_t n_;
   std::int64_t count_;
   host_temporary<word_of_marks> memory_;
   std::int64_t total_ = 0;
 };
 
-// Moves 64 items, except those with a bit in `gaps`.
-template <class T>
-void move_between_gaps(const T* from, std::uint64_t gaps, T* to) {
-  for (int begin = 0; begin < 64; gaps &= gaps - 1) {
-    const int end = gaps == 0 ? 64 : lowest_one(gaps);
-    std::memmove(to, from + begin, (end - begin) * sizeof(T));
-    to += end - begin;
-    begin = end + 1;
+// Moves the marked items of a word run by run, if that is faster than one by one.
+template <class In, class Out>
+bool move_dense_word(const In& in, std::int64_t first, std::uint64_t bits, const bounded_view<Out>& out,
+                     std::int64_t rank) {
+  if constexpr (is_array<In> && is_array<Out> && std::is_same_v<item_t<In>, item_t<Out>>) {
+    if (rank + 64 > out.capacity || count_ones(bits) < 58) return false;
+    std::uint64_t gaps = ~bits;
+    for (int begin = 0; begin < 64; gaps &= gaps - 1) {
+      const int end = gaps == 0 ? 64 : lowest_one(gaps);
+      std::memmove(out.out.data + rank, in.data + first + begin, (end - begin) * sizeof(item_t<In>));
+      rank += end - begin;
+      begin = end + 1;
+    }
+    return true;
+  } else {
+    return false;
   }
 }
 
@@ -95,12 +106,7 @@ void move_marked(const char* verb, const Job& job, const host_marks& marks, std:
           write_converted(access, out.out, to, access.read(job.in, from));
         }
       };
-      using in_type = typename Job::in_type;
-      if constexpr (Job::gives != compacted::places && is_array<in_type> && is_array<decltype(out.out)> &&
-                    std::is_same_v<item_t<in_type>, item_t<decltype(out.out)>>) {
-        if (rank + 64 <= out.capacity && count_ones(bits) >= 58)
-          return move_between_gaps(job.in.data + first, ~bits, out.out.data + rank);
-      }
+      if (Job::gives != compacted::places && move_dense_word(job.in, first, bits, out, rank)) return;
       for (; bits != 0 && rank < out.capacity; bits &= bits - 1) move_one(first + lowest_one(bits), rank++);
     };
     if constexpr (Job::gives == compacted::runs) {

@@ -1,4 +1,6 @@
 // The engine for the CPU.
+#include <atomic>
+
 #include "backend_engine.hpp"
 
 namespace upsweep::python {
@@ -10,14 +12,19 @@ class host_engine final : public backend_engine {
 
   std::int64_t count_set(const std::uint8_t* mask, std::int64_t n) override {
     constexpr int run = 128;  // a fixed count that fits a byte, which compilers turn into vector code
-    const auto count_run = [mask](std::int64_t i) {
-      std::uint8_t set = 0;
-      for (int k = 0; k < run; ++k) set += mask[i * run + k] != 0;
-      return set;
-    };
-    std::int64_t count = 0;
-    reduce(host, generate(count_run), &count, n / run);
-    return count + n % run - std::count(mask + n / run * run, mask + n, 0);
+    constexpr std::int64_t runs_per_task = 512;
+    const std::int64_t runs = n / run;
+    std::atomic<std::int64_t> count{0};
+    detail::for_each_task(detail::divide_up(runs, runs_per_task), [&](std::int64_t task) {
+      std::int64_t in_task = 0;
+      for (std::int64_t i = task * runs_per_task; i < std::min(runs, (task + 1) * runs_per_task); ++i) {
+        std::uint8_t set = 0;
+        for (int k = 0; k < run; ++k) set += mask[i * run + k] != 0;
+        in_task += set;
+      }
+      count += in_task;
+    });
+    return count + n % run - std::count(mask + runs * run, mask + n, 0);
   }
 
   void finish() override {}
