@@ -9,6 +9,11 @@ import upsweep.torch
 N = 1 << 22
 
 
+def capture(graph):
+    # After other tests, a thread of JAX's polls its streams, which would spoil a capture in the default mode.
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")
+
+
 def test_a_call_follows_the_work_on_pytorchs_current_stream(gpu):
     x = torch.zeros(N, dtype=torch.int64, device=gpu)
     stream = torch.cuda.Stream()
@@ -43,7 +48,7 @@ def test_a_graph_replays_on_new_data_between_larger_calls(gpu):
         return *torch.autograd.grad(states.sum(), x), upsweep.cdf(ordered), *upsweep.top_k(x.detach(), 50)
 
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capture(graph):
         results = step()
     for _ in range(3):
         x.detach().uniform_()
@@ -54,7 +59,7 @@ def test_a_graph_replays_on_new_data_between_larger_calls(gpu):
 
 def test_a_result_of_unknown_size_cannot_be_captured(gpu):
     x = torch.ones(9, dtype=torch.bool, device=gpu)
-    with torch.cuda.graph(torch.cuda.CUDAGraph()):
+    with capture(torch.cuda.CUDAGraph()):
         upsweep.cumsum(x)
         with pytest.raises(RuntimeError, match="cannot be captured"):
             upsweep.nonzero(x)
