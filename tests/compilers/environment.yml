@@ -5,3 +5,4 @@ dependencies:
   - cuda-version=12.4
   - cuda-nvcc-impl
   - cuda-cudart-dev
+  - cuda-nvdisasm

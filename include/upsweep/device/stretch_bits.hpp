@@ -47,13 +47,14 @@ struct stretch_bits {
         for (int k = 0; k < batch; ++k)
           if (test(j + k * warp_width)) mine |= word{1} << k;
       } else if (MayRepeat && part.count > begin) {
-        // The whole call waits for its first and last stretch. With the nearest item in place of a missing
-        // one, their reads need no guards and go in batches.
+        // The whole call waits for its first and last stretch. With a real item in place of each missing one,
+        // their reads need no guards and go in batches.
         UPSWEEP_UNROLL_BY_8
         for (int k = 0; k < batch; ++k) {
-          const int nearest = clamp(j + k * warp_width, begin, part.count - 1);
-          const bool passes = static_cast<bool>(test(nearest));
-          mine |= word{passes && nearest == j + k * warp_width} << k;
+          const int at = j + k * warp_width;
+          const bool exists = at >= begin && at < part.count;
+          const bool passes = static_cast<bool>(test(exists ? at : begin));
+          mine |= word{passes && exists} << k;
         }
       } else if (!MayRepeat) {
         UPSWEEP_UNROLL_TWICE
