@@ -36,7 +36,7 @@ TEST(select, keeps_none_all_one_per_tile_or_at_random_and_leaves_the_rest_untouc
     std::uint32_t round = 0;
     for (const auto n : edge_sizes<std::uint32_t>(who)) {
       for (const std::uint32_t limit : {0U, ~0U, 1U << 20, 1U << 31, 63U << 26}) {
-        if (on_simulator && n > 5000 && ++round % 6 != 0) continue;
+        if (on_simulator && n > 5000 && ++round % 6 != 0 && limit != 1U << 31) continue;
         auto items = random_items<std::uint32_t>(n, n);
         for (std::int64_t i = 5; i < n; i += 512) items[i] = 7;
         auto out = make_output<std::uint32_t>(who, n);
