@@ -29,7 +29,8 @@ void call_cdf(Who& who, const In& weights, const totalled<Out, Totals>& outputs,
   static_assert(is_number<item_t<In>> && is_number<item>,
                 "upsweep: cdf needs numbers for its weights and its output");
   const auto shape = check_shape<Who>(verb, given_shape);
-  inspect_outputs<Who>(verb, shape, outputs, {inspect<Who>(verb, "weights", weights, shape.items)});
+  [[maybe_unused]] const auto scope =
+      begin_scan(who, verb, shape, outputs, {inspect<Who>(verb, "weights", weights, shape.items)});
 
   const auto by_way_of = [&](const auto& sums) {
     const weight_rule<typename scan_types<item_t<In>, Out, Totals>::value> sum{};

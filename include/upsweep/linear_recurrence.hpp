@@ -75,9 +75,10 @@ void call_recurrence(Who& who, const A& a, const B& b, const totalled<Out, Total
   static_assert(is_number<item_t<A>> && is_number<item_t<B>> && is_number<value>,
                 "upsweep: linear_recurrence needs numbers");
   const auto shape = check_shape<Who>(verb, given_shape);
-  inspect_outputs<Who>(verb, shape, outputs,
-                       {inspect<Who>(verb, "a", a, shape.items), inspect<Who>(verb, "b", b, shape.items)},
-                       inspect<Who>(verb, "first_states", states, shape.results));
+  [[maybe_unused]] const auto scope =
+      begin_scan(who, verb, shape, outputs,
+                 {inspect<Who>(verb, "a", a, shape.items), inspect<Who>(verb, "b", b, shape.items),
+                  inspect<Who>(verb, "first_states", states, shape.results)});
   const recurrence_rule<value, States> rule{{}, states};
   run_scan(who, verb, make_job(rule, zipped<A, B>{{}, a, b}, outputs.out, outputs.totals), shape,
            direction_of<Shape>{});

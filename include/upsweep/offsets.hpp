@@ -17,8 +17,10 @@ void offsets(Who&& who, Counts&& counts, Out&& out, const N& n) {
   if (size.capacity == largest_size)
     fail(verb, "n is %lld, which is more than memory can hold", printable(size.capacity));
   const footprint written = inspect_output<executor>(verb, "out", view_of(out), size.capacity + 1);
-  require_same_or_apart(verb, written, inspect<executor>(verb, "counts", view_of(counts), size.capacity));
+  const footprint read = inspect<executor>(verb, "counts", view_of(counts), size.capacity);
+  require_same_or_apart(verb, written, read);
   require_apart(verb, written, size.reads());
+  const call_scope<executor> scope(who, verb, {read, size.reads()}, {written});
 
   const scan_rule<value, true, plus, no_init, true> rule{};
   const after_the_items<view_t<Out>> total{{}, view_of(out)};

@@ -4,7 +4,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
 #include <upsweep/core/shard_blocks.hpp>
 
 #include "call.hpp"
@@ -24,15 +23,13 @@ void* pointer_to(std::uintptr_t address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): Python has only integers
 }
 
-// The library has one exception, whose message tells the causes apart.
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const error& failure) {
-    const auto says = [&](const char* words) { return std::strstr(failure.what(), words) != nullptr; };
-    PyObject* const kind = says("no memory")                        ? PyExc_MemoryError
-                           : says(" reports: ") || says("captured") ? PyExc_RuntimeError
-                                                                    : PyExc_ValueError;
+    PyObject* const kind = failure.kind() == error_kind::no_memory ? PyExc_MemoryError
+                           : failure.kind() == error_kind::device  ? PyExc_RuntimeError
+                                                                   : PyExc_ValueError;
     PyErr_SetString(kind, failure.what());
   }
 }

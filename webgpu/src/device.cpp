@@ -69,7 +69,9 @@ owned<WGPUBindGroupLayout> make_layout(WGPUDevice handle, const kernel_recipe& r
 
 }  // namespace
 
-void fail(const char* verb, const std::string& message) { throw error(verb + (": " + message)); }
+void fail(const char* verb, const std::string& message) {
+  throw error(error_kind::bad_argument, (verb + (": " + message)).c_str());
+}
 
 device::device(WGPUDevice handle, const context_options& chosen)
     : options(chosen),

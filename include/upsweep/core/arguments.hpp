@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <upsweep/core/adaptors.hpp>
 #include <upsweep/core/error.hpp>
@@ -52,6 +53,8 @@ struct footprint {
   std::uintptr_t width = 0;
   bool repeats_items = false;
 };
+
+using footprints = std::initializer_list<footprint>;
 
 inline footprint array_footprint(const char* verb, const char* name, const void* data, std::int64_t size,
                                  std::int64_t needed, std::size_t item_bytes, std::size_t alignment) {
@@ -110,6 +113,11 @@ void require_room(const char* verb, const char* name, std::int64_t largest) {
            printable(largest));
   }
 }
+
+// What a verb holds from the end of its checks until it returns. It is made from the context or the host, the
+// verb's name, and the footprints that are read and written.
+template <class Who>
+using call_scope = typename Who::detail_call_scope;
 
 inline bool overlap(const footprint& a, const footprint& b) {
   if (a.begin >= b.end || b.begin >= a.end) return false;

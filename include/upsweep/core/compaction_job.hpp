@@ -107,12 +107,17 @@ footprint inspect_count(const char* verb, const Count& count, std::int64_t n) {
 }
 
 // Each output is apart from the others and from all that is read.
-inline void require_all_apart(const char* verb, std::initializer_list<footprint> outputs,
-                              std::initializer_list<footprint> reads) {
+inline void require_all_apart(const char* verb, footprints outputs, footprints reads) {
   for (const footprint* out = outputs.begin(); out != outputs.end(); ++out) {
     for (const footprint* other = outputs.begin(); other != out; ++other) require_apart(verb, *out, *other);
     for (const footprint& read : reads) require_apart(verb, *out, read);
   }
+}
+
+template <class Who>
+call_scope<Who> begin_call_apart(Who& who, const char* verb, footprints outputs, footprints reads) {
+  require_all_apart(verb, outputs, reads);
+  return {who, verb, reads, outputs};
 }
 
 // How the output of kept items lies to the input.
@@ -156,6 +161,7 @@ void call_compaction(const char* verb, Who& who, const In& in, const Keep& keep,
   require_same_or_apart(verb, front, items);
   require_all_apart(verb, {back, total}, {items});
   require_all_apart(verb, {front, back, total}, {flags, n.reads()});
+  const call_scope<Who> scope(who, verb, {items, flags, n.reads()}, {front, back, total});
   using job = compaction_job<Gives, In, Keep, Kept, Rejected, Count>;
   run_compaction(who, verb, job{in, keep, kept, rejected, count, n}, overwriting_of<In, Kept>(items, front));
 }
@@ -180,8 +186,8 @@ void call_reduce_by_key(Who& who, const Keys& keys, const In& in, const bounded_
   using value = accumulator_t<item, item_t<Out>>;
   if constexpr (scan_rules<item, unless_void<item_t<Out>, value>, Op, no_init, false>::value) {
     const length n = check_length<Who>(verb, given_n);
-    require_all_apart(
-        verb,
+    [[maybe_unused]] const auto scope = begin_call_apart(
+        who, verb,
         {inspect_output<Who>(verb, "keys_out", keys_out, n.capacity),
          inspect_output<Who>(verb, "out", out, n.capacity), inspect_count<Who>(verb, count, n.capacity)},
         {inspect<Who>(verb, "keys", keys, n.capacity), inspect<Who>(verb, "in", in, n.capacity), n.reads()});

@@ -3,29 +3,74 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace upsweep {
 
+enum class error_kind : std::uint8_t {
+  bad_argument,
+  no_memory,
+  device,  // the GPU's runtime, or MPI, failed or refused
+};
+
 class error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  error(error_kind kind, const char* message) : std::runtime_error(message), kind_(kind) {}
+
+  error_kind kind() const noexcept { return kind_; }
+
+ private:
+  error_kind kind_;
 };
 
 namespace detail {
 
-// Throws "verb: message". Formats as printf does, which costs each user's build less than strings would.
+// "verb: message". Formats as printf does, which costs each user's build less than strings would.
+struct message {
+  template <class... Values>
+  message(const char* verb, const char* format, Values... values) {
+    const int used = std::snprintf(text, sizeof text, "%s: ", verb);
+    if constexpr (sizeof...(Values) == 0) {
+      std::snprintf(text + used, sizeof text - used, "%s", format);
+    } else {
+      std::snprintf(text + used, sizeof text - used, format, values...);
+    }
+  }
+
+  void print() const { std::fprintf(stderr, "upsweep: %s\n", text); }
+
+  char text[320];
+};
+
+template <class... Values>
+[[noreturn]] void fail([[maybe_unused]] error_kind kind, const char* verb, const char* format,
+                       Values... values) {
+#if defined(__cpp_exceptions)
+  throw error(kind, message(verb, format, values...).text);
+#else
+  message(verb, format, values...).print();
+  std::abort();
+#endif
+}
+
 template <class... Values>
 [[noreturn]] void fail(const char* verb, const char* format, Values... values) {
-  constexpr int room = 320;
-  char message[room];
-  const int used = std::snprintf(message, room, "%s: ", verb);
-  if constexpr (sizeof...(Values) == 0) {
-    std::snprintf(message + used, room - used, "%s", format);
-  } else {
-    std::snprintf(message + used, room - used, format, values...);
+  fail(error_kind::bad_argument, verb, format, values...);
+}
+
+// Runs `step`, and then `recover` if that threw an `Exception`.
+template <class Exception, class Step, class Recover>
+void try_or(const Step& step, [[maybe_unused]] const Recover& recover) {
+#if defined(__cpp_exceptions)
+  try {
+    step();
+  } catch (const Exception&) {
+    recover();
   }
-  throw error(message);
+#else
+  step();
+#endif
 }
 
 // For "%lld".

@@ -63,11 +63,12 @@ void call_group_by(Who& who, const Ids& ids, const Order& order, const Starts& s
   require_room<item_t<Order>>(verb, "order", n.capacity);
   require_room<item_t<Starts>>(verb, "starts", entries);
   require_room<item_t<BlockIds>>(verb, "block_ids", groups - 1);
-  require_all_apart(verb,
-                    {inspect_output<Who>(verb, "order", order, entries),
-                     inspect_output<Who>(verb, "starts", starts, groups + 1),
-                     inspect_output<Who>(verb, "block_ids", block_ids, divide_up(entries, pad))},
-                    {inspect<Who>(verb, "ids", ids, n.capacity), n.reads()});
+  [[maybe_unused]] const auto scope =
+      begin_call_apart(who, verb,
+                       {inspect_output<Who>(verb, "order", order, entries),
+                        inspect_output<Who>(verb, "starts", starts, groups + 1),
+                        inspect_output<Who>(verb, "block_ids", block_ids, divide_up(entries, pad))},
+                       {inspect<Who>(verb, "ids", ids, n.capacity), n.reads()});
   run_group_by(who, verb, job);
 }
 

@@ -29,24 +29,35 @@ struct scan_types {
 template <class T, class Value>
 inline constexpr bool converts_unseen = std::is_same_v<T, Value> || is_number<T> || std::is_void_v<T>;
 
+// What a scan reads beside its shape. Its output may be the same as either of the first two.
+struct scan_inputs {
+  footprint items;
+  footprint more_items{};
+  footprint states{};
+};
+
+// Checks the outputs.
 template <class Who, class Shape, class Out, class Totals>
-void inspect_outputs(const char* verb, const Shape& shape, const totalled<Out, Totals>& outputs,
-                     std::initializer_list<footprint> inputs, const footprint& other = {}) {
+call_scope<Who> begin_scan(Who& who, const char* verb, const Shape& shape,
+                           const totalled<Out, Totals>& outputs, const scan_inputs& inputs) {
   static_assert(!is_marked<Shape> || is_discard<Totals>,
                 "upsweep: by_flags and by_keys give no totals; use by_offsets, or reduce_by_key");
   const footprint items = inspect_output<Who>(verb, "out", outputs.out, shape.items);
   const footprint results =
       inspect_output<Who>(verb, is_discard<Out> ? "out" : "totals", outputs.totals, shape.results);
-  for (const footprint& in : inputs) {
+  for (const footprint& in : {inputs.items, inputs.more_items}) {
     require_same_or_apart(verb, items, in);
     require_apart(verb, results, in);
   }
   require_apart(verb, results, items);
-  const footprint reads[] = {shape.reads, shape.count, other};
-  for (const footprint& read : reads) {
+  for (const footprint& read : {shape.reads, shape.count, inputs.states}) {
     require_apart(verb, items, read);
     require_apart(verb, results, read);
   }
+  return {who,
+          verb,
+          {inputs.items, inputs.more_items, inputs.states, shape.reads, shape.count},
+          {items, results}};
 }
 
 // Lets a call find the host's or the device's run_scan, which come later, by its arguments.
@@ -66,7 +77,8 @@ void call_scan(const char* verb, Who& who, const In& in, const totalled<Out, Tot
 
   if constexpr (scan_rules<item, unless_void<typename types::written, value>, Op, Init, NeedsInit>::value) {
     const auto shape = check_shape<Who>(verb, given_shape);
-    inspect_outputs<Who>(verb, shape, outputs, {inspect<Who>(verb, "in", in, shape.items)});
+    [[maybe_unused]] const auto scope =
+        begin_scan(who, verb, shape, outputs, {inspect<Who>(verb, "in", in, shape.items)});
 
     constexpr bool has_init = !std::is_same_v<Init, no_init>;
     if (!is_discard<Totals> && !has_init && !has_identity<Op> && shape.may_have_empty_rows)

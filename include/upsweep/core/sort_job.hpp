@@ -124,6 +124,8 @@ void call_sort(const char* verb, sort_names names, Who& who, const Keys& keys, c
   require_apart(verb, keys_written, values_read);
   require_apart(verb, values_written, keys_read);
   require_all_apart(verb, {keys_written, values_written}, {shape.reads, shape.count});
+  const call_scope<Who> scope(who, verb, {keys_read, values_read, shape.reads, shape.count},
+                              {keys_written, values_written});
   run_sort(who, verb, make_sort(keys, values, keys_out, values_out, checked_order), shape,
            sort_overwriting{overwriting_of<Keys, KeysOut>(keys_read, keys_written),
                             overwriting_of<Values, ValuesOut>(values_read, values_written)});
@@ -139,10 +141,11 @@ void call_top_k(Who& who, const Keys& keys, const KeysOut& keys_out, const Indic
     fail(verb, "k is %lld, but a row has %lld items", printable(k), printable(shape.length));
   const auto checked_order = check_order<item_t<Keys>>(verb, order);
   require_room<item_t<Indices>>(verb, "indices", shape.length - 1);
-  require_all_apart(verb,
-                    {inspect_output<Who>(verb, "keys_out", keys_out, shape.outer * k),
-                     inspect_output<Who>(verb, "indices", indices, shape.outer * k)},
-                    {inspect<Who>(verb, "keys", keys, shape.items)});
+  [[maybe_unused]] const auto scope =
+      begin_call_apart(who, verb,
+                       {inspect_output<Who>(verb, "keys_out", keys_out, shape.outer * k),
+                        inspect_output<Who>(verb, "indices", indices, shape.outer * k)},
+                       {inspect<Who>(verb, "keys", keys, shape.items)});
   if (shape.outer * k == 0) return;
   const places_in_segment<unless_void<item_t<Indices>, no_value>> places{};
   run_top_k(who, verb, make_sort(keys, places, keys_out, indices, checked_order), shape, k);

@@ -9,6 +9,11 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep {
+namespace detail {
+inline namespace UPSWEEP_BACKEND {
+class device_call;
+}  // namespace UPSWEEP_BACKEND
+}  // namespace detail
 
 // What makes it safe for a tile to wait for earlier ones. All three give the same bits.
 enum class progress : std::uint8_t {
@@ -50,6 +55,7 @@ class context {
   }
 
   // For the library's own use.
+  using detail_call_scope = detail::device_call;
   const backend::device_facts& detail_facts() const { return facts_; }
   detail::scratch_pool& detail_scratch() { return scratch_; }
   detail::fault_log& detail_faults() { return faults_; }
@@ -65,6 +71,13 @@ class context {
 }  // namespace UPSWEEP_BACKEND
 
 namespace detail {
+
+inline namespace UPSWEEP_BACKEND {
+class device_call {
+ public:
+  device_call(const context& /*gpu*/, const char* /*verb*/, footprints /*reads*/, footprints /*writes*/) {}
+};
+}  // namespace UPSWEEP_BACKEND
 
 // A context with other tile sizes, for tests and for tuning.
 template <class Tuning>

@@ -69,7 +69,8 @@ class lease {
     } catch (const std::bad_alloc&) {
       memory = nullptr;
     }
-    if (memory == nullptr) fail(verb, "no memory for %zu bytes in options.allocator", bytes);
+    if (memory == nullptr)
+      fail(error_kind::no_memory, verb, "no memory for %zu bytes in options.allocator", bytes);
     return memory;
   }
 

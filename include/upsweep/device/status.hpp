@@ -8,12 +8,13 @@
 namespace upsweep::detail {
 
 inline void require_success(const char* verb, backend::status code) {
-  if (code != backend::success) fail(verb, "%s reports: %s", backend::name, backend::take_error(code));
+  if (code != backend::success)
+    fail(error_kind::device, verb, "%s reports: %s", backend::name, backend::take_error(code));
 }
 
 inline void require_memory(const char* verb, std::size_t bytes, backend::status code) {
   if (code == backend::out_of_memory)
-    fail(verb, "no memory for %zu bytes (%s)", bytes, backend::take_error(code));
+    fail(error_kind::no_memory, verb, "no memory for %zu bytes (%s)", bytes, backend::take_error(code));
   require_success(verb, code);
 }
 

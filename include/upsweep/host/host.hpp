@@ -3,16 +3,26 @@
 
 #include <new>
 #include <upsweep/core/checked_shapes.hpp>
+
 namespace upsweep {
+namespace detail {
+class host_call;
+}  // namespace detail
 
 struct host_t {
   static constexpr detail::memory_space memory = detail::memory_space::host;
+  using detail_call_scope = detail::host_call;
 };
 
 // The CPU's cores. Verbs on it return when they are done.
 inline constexpr host_t host{};
 
 namespace detail {
+
+class host_call {
+ public:
+  host_call(host_t /*who*/, const char* /*verb*/, footprints /*reads*/, footprints /*writes*/) {}
+};
 
 // Two-sided in name only, so that the code shared with the device may call it.
 struct host_access {
@@ -83,7 +93,8 @@ template <class T>
 class host_temporary {
  public:
   host_temporary(const char* verb, std::int64_t n) : items_(new (std::nothrow) slot<T>[n]) {
-    if (items_ == nullptr) fail(verb, "no memory for %lld items of %zu bytes", printable(n), sizeof(T));
+    if (items_ == nullptr)
+      fail(error_kind::no_memory, verb, "no memory for %lld items of %zu bytes", printable(n), sizeof(T));
   }
   host_temporary(const host_temporary&) = delete;
   host_temporary& operator=(const host_temporary&) = delete;

@@ -60,7 +60,7 @@ class communicator {
     char text[MPI_MAX_ERROR_STRING]{};
     int length = 0;
     MPI_Error_string(code, text, &length);
-    fail(verb_, "MPI reports: %.200s", text);
+    fail(error_kind::device, verb_, "MPI reports: %.200s", text);
   }
 
   const char* verb_;

@@ -66,7 +66,9 @@ class device_engine final : public backend_engine {
   }
 
   std::int64_t count_set(const std::uint8_t* mask, std::int64_t n) override {
-    if (is_captured()) detail::fail(verb_, "the result's size depends on the data, so it cannot be captured");
+    if (is_captured())
+      detail::fail(error_kind::device, verb_,
+                   "the result's size depends on the data, so it cannot be captured");
     if (state_.count == nullptr)
       detail::require_memory(verb_, sizeof n, backend::allocate_shared_with_host(state_.count, sizeof n));
     auto* const count = static_cast<std::int64_t*>(state_.count);
