@@ -3,8 +3,9 @@ find_package(GTest REQUIRED)
 # One suite, built for each back end.
 set(everywhere support/main.cu suite/flat_scan.cu suite/item_types.cu suite/operators.cu suite/adaptors.cu
                suite/bad_input.cu suite/axes.cu suite/segments.cu suite/derived_scans.cu suite/compaction.cu
-               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu)
-set(on_devices suite/context.cu suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)
+               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu suite/products.cu)
+set(on_devices suite/context.cu suite/lifetimes.cu
+               suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)
 
 add_library(test_support STATIC support/compare.cpp)
 target_link_libraries(test_support PUBLIC GTest::gtest upsweep_warnings)

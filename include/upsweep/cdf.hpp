@@ -23,7 +23,8 @@ struct weight_rule : scan_rule<Value, false, plus, no_init, true> {
 };
 
 template <class Who, class In, class Out, class Totals, class Shape>
-void call_cdf(Who& who, const In& weights, const totalled<Out, Totals>& outputs, const Shape& given_shape) {
+UPSWEEP_HIDDEN void call_cdf(Who& who, const In& weights, const totalled<Out, Totals>& outputs,
+                             const Shape& given_shape) {
   const char* const verb = "cdf";
   using item = item_t<Out>;
   static_assert(is_number<item_t<In>> && is_number<item>,
@@ -50,7 +51,7 @@ void call_cdf(Who& who, const In& weights, const totalled<Out, Totals>& outputs,
 
 // Running sums that never fall, and stay level over a zero weight. Negative and NaN weights count as zero.
 template <class Who, class Weights, class Out, class Shape, detail::if_executor<Who> = 0>
-void cdf(Who&& who, Weights&& weights, Out&& out, const Shape& shape) {
+UPSWEEP_HIDDEN void cdf(Who&& who, Weights&& weights, Out&& out, const Shape& shape) {
   detail::call_cdf(who, detail::view_of(weights), detail::split_output(detail::view_of(out)), shape);
 }
 

@@ -1,6 +1,6 @@
 // Contexts, buffers and launches.
 #pragma once
 
-#include <upsweep/device/buffer.hpp>
-#include <upsweep/device/context.hpp>
-#include <upsweep/device/launch.hpp>
+#include <upsweep/device/runtime/buffer.hpp>
+#include <upsweep/device/runtime/context.hpp>
+#include <upsweep/device/runtime/launch.hpp>

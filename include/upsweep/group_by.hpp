@@ -11,8 +11,8 @@ namespace upsweep {
 // `pad` with n. `starts` gets groups + 1 places in it, and `block_ids` the id of each `pad` entries, or -1.
 template <class Who, class Ids, class Order, class Starts, class N, class BlockIds = discard_t,
           detail::if_executor<Who> = 0>
-void group_by(Who&& who, Ids&& ids, Order&& order, Starts&& starts, const N& n, detail::extent groups,
-              detail::extent pad = 1, BlockIds&& block_ids = {}) {
+UPSWEEP_HIDDEN void group_by(Who&& who, Ids&& ids, Order&& order, Starts&& starts, const N& n,
+                             detail::extent groups, detail::extent pad = 1, BlockIds&& block_ids = {}) {
   using namespace detail;
   call_group_by(who, view_of(ids), view_of(order), view_of(starts), view_of(block_ids), n, groups, pad);
 }

@@ -7,18 +7,35 @@ namespace upsweep {
 namespace detail {
 
 // h -> a * h + b
-template <class T>
+template <class T, bool = std::is_floating_point_v<T>>
 struct affine {
   T a;
   T b;
 
-  UPSWEEP_INLINE T of(const T& h) const {
-    if constexpr (std::is_floating_point_v<T>) {
-      return std::fma(a, h, b);
-    } else {
-      return plus::apply(times::apply(a, h), b);
-    }
+  static UPSWEEP_INLINE affine from(T a, T b) { return {a, b}; }
+  UPSWEEP_INLINE T of(const T& h) const { return plus::apply(times::apply(a, h), b); }
+};
+
+// A product of factors may leave the range where the states do not, as when they are all zero.
+template <class T>
+struct affine<T, true> {
+  using is_scaled = void;
+  static constexpr int band = sizeof(T) == 4 ? 125 : 1000;
+
+  scaled<T, band> a;
+  T b;
+
+  static UPSWEEP_INLINE affine from(T a, T b) { return {{a, 0}, b}; }
+  UPSWEEP_INLINE T of(const T& h) const { return fused_multiply_add(a, h, b); }
+
+  UPSWEEP_INLINE void extend(reach& sum) const { a.extend(sum); }
+  UPSWEEP_INLINE affine then_in_reach(const affine& later) const {
+    return {a.times_in_reach(later.a), fused_multiply_add(later.a.digits, b, later.b)};
   }
+
+  // No output depends on the factor of a result.
+  UPSWEEP_INLINE affine after_result(const affine& result) const { return from(0, of(result.b)); }
+  UPSWEEP_INLINE affine in_band() const { return *this; }
 };
 
 struct compose_affine {
@@ -38,7 +55,7 @@ struct recurrence_rule : scan_rule<affine<T>, false, compose_affine, no_init, tr
   template <class Pair, class Access>
   UPSWEEP_INLINE affine<T> enter(const Pair& pair, [[maybe_unused]] const item_place& place,
                                  [[maybe_unused]] const Access& access) const {
-    affine<T> map{convert<T>(pair.first), convert<T>(pair.second)};
+    auto map = affine<T>::from(convert<T>(pair.first), convert<T>(pair.second));
     if constexpr (needs_row) {
       if (place.starts_row) map.b = map.of(empty_total<T>(place.row, access));
     }
@@ -68,8 +85,8 @@ struct recurrence_rule : scan_rule<affine<T>, false, compose_affine, no_init, tr
 };
 
 template <class Who, class A, class B, class Out, class Totals, class Shape, class States>
-void call_recurrence(Who& who, const A& a, const B& b, const totalled<Out, Totals>& outputs,
-                     const Shape& given_shape, const States& states) {
+UPSWEEP_HIDDEN void call_recurrence(Who& who, const A& a, const B& b, const totalled<Out, Totals>& outputs,
+                                    const Shape& given_shape, const States& states) {
   const char* const verb = "linear_recurrence";
   using value = typename scan_types<wider_t<item_t<A>, item_t<B>>, Out, Totals>::value;
   static_assert(is_number<item_t<A>> && is_number<item_t<B>> && is_number<value>,
@@ -89,7 +106,8 @@ void call_recurrence(Who& who, const A& a, const B& b, const totalled<Out, Total
 // out[i] = a[i] * out[i - 1] + b[i] along each row, from 0 or from the row's entry in `first_states`.
 template <class Who, class A, class B, class Out, class Shape, class States = detail::no_init,
           detail::if_executor<Who> = 0>
-void linear_recurrence(Who&& who, A&& a, B&& b, Out&& out, const Shape& shape, States&& first_states = {}) {
+UPSWEEP_HIDDEN void linear_recurrence(Who&& who, A&& a, B&& b, Out&& out, const Shape& shape,
+                                      States&& first_states = {}) {
   detail::call_recurrence(who, detail::view_of(a), detail::view_of(b),
                           detail::split_output(detail::view_of(out)), shape, detail::view_of(first_states));
 }

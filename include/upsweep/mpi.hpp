@@ -25,7 +25,8 @@ inline constexpr bool is_sound_scan =
 
 // Every rank calls these with the same types, `op` and `init`, and with the length of its own shard.
 template <class Who, class In, class Out, class Op = plus, class Init = detail::no_init>
-void inclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {}, Init init = {}) {
+UPSWEEP_HIDDEN void inclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {},
+                                   Init init = {}) {
   using namespace detail;
   if constexpr (is_sound_scan<false, In, Out, Op, Init>)
     sharded_scan("inclusive_scan", all.who, all.ranks, view_of(in), view_of(out), n, false, op, init)
@@ -33,7 +34,8 @@ void inclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op
 }
 
 template <class Who, class In, class Out, class Op = plus, class Init = detail::no_init>
-void exclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {}, Init init = {}) {
+UPSWEEP_HIDDEN void exclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {},
+                                   Init init = {}) {
   using namespace detail;
   if constexpr (is_sound_scan<true, In, Out, Op, Init>)
     sharded_scan("exclusive_scan", all.who, all.ranks, view_of(in), view_of(out), n, false, op, init)
@@ -42,7 +44,8 @@ void exclusive_scan(across<Who> all, In&& in, Out&& out, detail::extent n, Op op
 
 // Every rank gets the result in out[0].
 template <class Who, class In, class Out, class Op = plus, class Init = detail::no_init>
-void reduce(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {}, Init init = {}) {
+UPSWEEP_HIDDEN void reduce(across<Who> all, In&& in, Out&& out, detail::extent n, Op op = {},
+                           Init init = {}) {
   using namespace detail;
   if constexpr (is_sound_scan<true, In, Out, Op, Init>)
     sharded_scan("reduce", all.who, all.ranks, view_of(in), view_of(out), n, true, op, init).write_total();

@@ -13,7 +13,8 @@ namespace upsweep {
 // out[i] is the result of the items of its row up to and including in[i], starting from `init` if given.
 template <class Who, class In, class Out, class Shape, class Op = plus, class Init = detail::no_init,
           detail::if_executor<Who> = 0>
-void inclusive_scan(Who&& who, In&& in, Out&& out, const Shape& shape, Op op = {}, Init init = {}) {
+UPSWEEP_HIDDEN void inclusive_scan(Who&& who, In&& in, Out&& out, const Shape& shape, Op op = {},
+                                   Init init = {}) {
   detail::call_scan<false, false>("inclusive_scan", who, detail::view_of(in),
                                   detail::split_output(detail::view_of(out)), shape, op, init);
 }
@@ -21,7 +22,8 @@ void inclusive_scan(Who&& who, In&& in, Out&& out, const Shape& shape, Op op = {
 // out[i] is the result of the items of its row before in[i]. The first is `init`, or the operator's identity.
 template <class Who, class In, class Out, class Shape, class Op = plus, class Init = detail::no_init,
           detail::if_executor<Who> = 0>
-void exclusive_scan(Who&& who, In&& in, Out&& out, const Shape& shape, Op op = {}, Init init = {}) {
+UPSWEEP_HIDDEN void exclusive_scan(Who&& who, In&& in, Out&& out, const Shape& shape, Op op = {},
+                                   Init init = {}) {
   detail::call_scan<true, true>("exclusive_scan", who, detail::view_of(in),
                                 detail::split_output(detail::view_of(out)), shape, op, init);
 }

@@ -17,7 +17,7 @@ auto bound_of(Out&& out) {
 }  // namespace detail
 
 template <class Who, class In, class Out, class Count, class N, class Predicate, detail::if_executor<Who> = 0>
-void select(Who&& who, In&& in, Out&& out, Count&& count, const N& n, Predicate predicate) {
+UPSWEEP_HIDDEN void select(Who&& who, In&& in, Out&& out, Count&& count, const N& n, Predicate predicate) {
   using namespace detail;
   call_compaction<compacted::items>("select", who, view_of(in), keep_if<Predicate>{predicate}, "out",
                                     bound_of(out), bound_of(discard), view_of(count), n);
@@ -25,7 +25,7 @@ void select(Who&& who, In&& in, Out&& out, Count&& count, const N& n, Predicate 
 
 // Any flag that is not zero keeps its item.
 template <class Who, class In, class Flags, class Out, class Count, class N, detail::if_executor<Who> = 0>
-void select_flagged(Who&& who, In&& in, Flags&& flags, Out&& out, Count&& count, const N& n) {
+UPSWEEP_HIDDEN void select_flagged(Who&& who, In&& in, Flags&& flags, Out&& out, Count&& count, const N& n) {
   using namespace detail;
   call_compaction<compacted::items>("select_flagged", who, view_of(in),
                                     keep_flagged<view_t<Flags>>{{{}, view_of(flags)}}, "out", bound_of(out),
@@ -34,7 +34,7 @@ void select_flagged(Who&& who, In&& in, Flags&& flags, Out&& out, Count&& count,
 
 // The places of the items that are not zero. -0 is zero, and a NaN is not.
 template <class Who, class In, class Indices, class Count, class N, detail::if_executor<Who> = 0>
-void nonzero(Who&& who, In&& in, Indices&& indices, Count&& count, const N& n) {
+UPSWEEP_HIDDEN void nonzero(Who&& who, In&& in, Indices&& indices, Count&& count, const N& n) {
   using namespace detail;
   call_compaction<compacted::places>("nonzero", who, view_of(in), keep_if<is_not_zero>{}, "indices",
                                      bound_of(indices), bound_of(discard), view_of(count), n);
@@ -43,8 +43,8 @@ void nonzero(Who&& who, In&& in, Indices&& indices, Count&& count, const N& n) {
 // Both sides, each in order. `count` is of those kept.
 template <class Who, class In, class Kept, class Rejected, class Count, class N, class Predicate,
           detail::if_executor<Who> = 0>
-void partition(Who&& who, In&& in, Kept&& kept, Rejected&& rejected, Count&& count, const N& n,
-               Predicate predicate) {
+UPSWEEP_HIDDEN void partition(Who&& who, In&& in, Kept&& kept, Rejected&& rejected, Count&& count, const N& n,
+                              Predicate predicate) {
   using namespace detail;
   call_compaction<compacted::items>("partition", who, view_of(in), keep_if<Predicate>{predicate}, "kept",
                                     bound_of(kept), bound_of(rejected), view_of(count), n);
@@ -52,7 +52,7 @@ void partition(Who&& who, In&& in, Kept&& kept, Rejected&& rejected, Count&& cou
 
 // The first item of each run of equal neighbours.
 template <class Who, class In, class Out, class Count, class N, detail::if_executor<Who> = 0>
-void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
+UPSWEEP_HIDDEN void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
   using namespace detail;
   call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
                                     bound_of(discard), view_of(count), n);
@@ -61,8 +61,8 @@ void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
 // The first key of each run of equal keys, and the run's result, with the bits of a scan by_keys.
 template <class Who, class Keys, class In, class KeysOut, class Out, class Count, class N, class Op = plus,
           detail::if_executor<Who> = 0>
-void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, Count&& count, const N& n,
-                   Op op = {}) {
+UPSWEEP_HIDDEN void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out,
+                                  Count&& count, const N& n, Op op = {}) {
   using namespace detail;
   call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
                      op);
@@ -71,7 +71,8 @@ void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& ou
 // The first item and the length of each run of equal neighbours.
 template <class Who, class In, class Values, class Lengths, class Count, class N,
           detail::if_executor<Who> = 0>
-void run_lengths(Who&& who, In&& in, Values&& values, Lengths&& lengths, Count&& count, const N& n) {
+UPSWEEP_HIDDEN void run_lengths(Who&& who, In&& in, Values&& values, Lengths&& lengths, Count&& count,
+                                const N& n) {
   using namespace detail;
   call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
                                    bound_of(values), bound_of(lengths), view_of(count), n);

@@ -10,15 +10,15 @@
 namespace upsweep {
 
 template <class Who, class In, class Out, class Shape, detail::if_executor<Who> = 0>
-void sort(Who&& who, In&& in, Out&& out, const Shape& shape, sort_order order = ascending) {
+UPSWEEP_HIDDEN void sort(Who&& who, In&& in, Out&& out, const Shape& shape, sort_order order = ascending) {
   using namespace detail;
   call_sort("sort", {"in", "out", ""}, who, view_of(in), no_values{}, view_of(out), discard, shape, order);
 }
 
 template <class Who, class Keys, class Values, class KeysOut, class ValuesOut, class Shape,
           detail::if_executor<Who> = 0>
-void sort_pairs(Who&& who, Keys&& keys, Values&& values, KeysOut&& keys_out, ValuesOut&& values_out,
-                const Shape& shape, sort_order order = ascending) {
+UPSWEEP_HIDDEN void sort_pairs(Who&& who, Keys&& keys, Values&& values, KeysOut&& keys_out,
+                               ValuesOut&& values_out, const Shape& shape, sort_order order = ascending) {
   using namespace detail;
   call_sort("sort_pairs", {"keys", "keys_out", "values_out"}, who, view_of(keys), view_of(values),
             view_of(keys_out), view_of(values_out), shape, order);
@@ -26,7 +26,8 @@ void sort_pairs(Who&& who, Keys&& keys, Values&& values, KeysOut&& keys_out, Val
 
 // Indices count from the start of the row or segment.
 template <class Who, class Keys, class Indices, class Shape, detail::if_executor<Who> = 0>
-void argsort(Who&& who, Keys&& keys, Indices&& indices, const Shape& shape, sort_order order = ascending) {
+UPSWEEP_HIDDEN void argsort(Who&& who, Keys&& keys, Indices&& indices, const Shape& shape,
+                            sort_order order = ascending) {
   using namespace detail;
   const places_in_segment<item_t<view_t<Indices>>> places{};
   call_sort("argsort", {"keys", "", "indices"}, who, view_of(keys), places, discard, view_of(indices), shape,
@@ -35,8 +36,8 @@ void argsort(Who&& who, Keys&& keys, Indices&& indices, const Shape& shape, sort
 
 // The first `k` of each row's stable sort, as [rows][k]. The shape is `n` or `rows`.
 template <class Who, class Keys, class KeysOut, class Indices, class Shape, detail::if_executor<Who> = 0>
-void top_k(Who&& who, Keys&& keys, KeysOut&& keys_out, Indices&& indices, const Shape& shape,
-           detail::extent k, sort_order order = descending) {
+UPSWEEP_HIDDEN void top_k(Who&& who, Keys&& keys, KeysOut&& keys_out, Indices&& indices, const Shape& shape,
+                          detail::extent k, sort_order order = descending) {
   using namespace detail;
   static_assert(std::is_integral_v<Shape> || std::is_same_v<Shape, rows>, "upsweep: top_k takes n or rows");
   if constexpr (std::is_integral_v<Shape>) {

@@ -75,7 +75,7 @@ void notice_unseen_writes(chunk& in, std::size_t word_start) {
 }  // namespace
 
 checker::checker(const kernel_launch& launch, int lanes, const experiment& plan)
-    : memory(launch.shared_bytes), plan_(plan) {
+    : memory(launch), plan_(plan) {
   if (plan.is_first) races.emplace(memory, lanes);
 }
 

@@ -45,9 +45,10 @@ void for_each_allocation(const chunk& in, F visit) {
   }
 }
 
-void map_global(chunk& fresh) {
+void map_global(chunk& fresh, int device) {
   for_each_allocation(fresh,
                       [&](const allocation& live, std::size_t at, std::size_t offset, std::size_t count) {
+                        if (!live.is_reached_by(device)) return;
                         std::memset(&fresh.flags[at], live.written ? usable : usable | chunk::defined, count);
                         if (!live.written) return;
                         for (std::size_t i = 0; i < count; ++i)
@@ -82,7 +83,7 @@ chunk& shadow::find_or_add(const char* address, const block& user) {
     map_shared(*found);
     return *found;
   }
-  map_global(*found);
+  map_global(*found, device_);
   // A chunk lies within one page, so all of it can be read if any of it can.
   if (std::any_of(found->flags.begin(), found->flags.end(), is_own)) {
     std::memcpy(found->other_bytes.data(), base, chunk::size);
@@ -157,7 +158,11 @@ void shadow::commit() {
 
 std::string shadow::describe(const char* address, const block& user) const {
   const auto offset = static_cast<std::uintptr_t>(address - user.shared.variables);
-  if (offset >= shared_segment_bytes()) return describe_global(address);
+  if (offset >= shared_segment_bytes()) {
+    const allocation* near = allocation_near(address);
+    if (!near || near->is_reached_by(device_)) return describe_global(address);
+    return fmt::format("memory of device {}, from device {}", near->device, device_);
+  }
   const variable& near = *shared_variables().nearest(offset);
   const char* start = user.shared.variables + near.start;
   if (start == user.shared.dynamic)

@@ -35,7 +35,8 @@ struct chunk {
 
 class shadow {
  public:
-  explicit shadow(std::size_t dynamic_shared_bytes) : dynamic_shared_bytes_(dynamic_shared_bytes) {}
+  explicit shadow(const kernel_launch& launch)
+      : dynamic_shared_bytes_(launch.shared_bytes), device_(launch.device) {}
 
   chunk& chunk_at(const char* address, const block& user) {
     const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(address) / chunk::size;
@@ -65,6 +66,7 @@ class shadow {
   void map_shared(chunk& fresh) const;
 
   std::size_t dynamic_shared_bytes_;
+  int device_;
   std::deque<chunk> chunks_;
   std::unordered_map<const char*, chunk*> by_base_;
   std::array<chunk*, 1024> recent_{};

@@ -44,14 +44,14 @@ void make_dirty(char* start, std::size_t bytes) {
   for (; start < end; ++start) *start = dirty_byte_at(start);
 }
 
-char* allocate(std::size_t bytes, cudaMemoryType type) {
+char* allocate(std::size_t bytes, cudaMemoryType type, int device) {
   heap& all = device_heap();
   if (bytes > cudaDeviceProp{}.totalGlobalMem - all.in_use) return nullptr;
   char* mapping = map_pages(mapping_bytes(bytes));
   if (!mapping) return nullptr;
   char* start = mapping + margin;
   make_dirty(start, bytes);
-  all.by_start[start] = {start, bytes, type, reinterpret_cast<std::uint8_t*>(start + bytes + margin)};
+  all.by_start[start] = {start, bytes, type, reinterpret_cast<std::uint8_t*>(start + bytes + margin), device};
   all.in_use += bytes;
   return start;
 }

@@ -22,7 +22,11 @@ struct allocation {
   cudaMemoryType type{};
   // One flag for each byte; null for registered host memory, which counts as written.
   std::uint8_t* written = nullptr;
+  int device = 0;
   bool freed = false;
+
+  // The devices are not peers.
+  [[nodiscard]] bool is_reached_by(int user) const { return type != cudaMemoryTypeDevice || user == device; }
 
   [[nodiscard]] bool holds(const void* first, std::size_t count) const {
     const auto offset = static_cast<std::size_t>(static_cast<const char*>(first) - start);
@@ -31,7 +35,7 @@ struct allocation {
 };
 
 // Null if there is no room.
-char* allocate(std::size_t bytes, cudaMemoryType type);
+char* allocate(std::size_t bytes, cudaMemoryType type, int device);
 void register_host_memory(void* start, std::size_t bytes);
 // False unless a live allocation starts here.
 bool release(void* start);

@@ -11,6 +11,9 @@ namespace upsweep::sim::detail {
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
+thread_local int thread_device = 0;
+
+bool exists(int device) { return device >= 0 && device < current_settings().devices; }
 
 template <class T>
 cudaError_t answer(T* into, const T& value) {
@@ -25,6 +28,8 @@ std::unique_lock<std::recursive_mutex> lock_device() {
   static std::recursive_mutex device;
   return std::unique_lock(device);
 }
+
+int current_device() { return thread_device; }
 
 cudaError_t failure(cudaError_t error) { return last_error = error; }
 
@@ -51,19 +56,27 @@ const char* cudaGetErrorName(cudaError_t error) {
   return "unrecognized error code";
 }
 
-cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : failure(cudaErrorInvalidDevice); }
-cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
+cudaError_t cudaSetDevice(int device) {
+  if (!exists(device)) return failure(cudaErrorInvalidDevice);
+  thread_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) { return answer(device, thread_device); }
+cudaError_t cudaGetDeviceCount(int* count) { return answer(count, upsweep::sim::current_settings().devices); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
-cudaError_t cudaDeviceSynchronize() { return require_no_strict_capture(); }
+cudaError_t cudaDeviceSynchronize() { return require_no_capture(); }
 cudaError_t cudaDeviceReset() { return last_error = cudaSuccess; }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  if (device != 0) return failure(cudaErrorInvalidDevice);
+  if (!exists(device)) return failure(cudaErrorInvalidDevice);
   cudaDeviceProp simulated;
   simulated.warpSize = upsweep::sim::lanes();
+  simulated.memoryPoolsSupported = upsweep::sim::current_settings().pools;
+  // Only the checks keep a kernel from the host's memory.
+  simulated.pageableMemoryAccess = !is_checked();
   const std::size_t shared_bytes = std::size_t{1024} * upsweep::sim::current_settings().shared_kb;
   for (std::size_t* limit : {&simulated.sharedMemPerMultiprocessor, &simulated.sharedMemPerBlockOptin,
                              &simulated.sharedMemPerBlock})
@@ -101,6 +114,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
       {cudaDevAttrComputeCapabilityMinor, p.minor},
       {cudaDevAttrMaxSharedMemoryPerMultiprocessor, p.sharedMemPerMultiprocessor},
       {cudaDevAttrManagedMemory, p.managedMemory},
+      {cudaDevAttrPageableMemoryAccess, p.pageableMemoryAccess},
+      {cudaDevAttrMemoryPoolsSupported, p.memoryPoolsSupported},
       {cudaDevAttrCooperativeLaunch, p.cooperativeLaunch},
       {cudaDevAttrMaxSharedMemoryPerBlockOptin, p.sharedMemPerBlockOptin},
   };

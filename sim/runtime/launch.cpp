@@ -82,7 +82,12 @@ cudaError_t enqueue_kernel(const closure& body, dim3 grid, dim3 block, std::size
   cudaGetDeviceProperties(&device, 0);
   if (running) refuse_at(__builtin_return_address(0), "a launch from a kernel");
   const auto lock = lock_device();
-  kernel_launch launch{body, grid, block, shared_bytes, host_calls()};
+  kernel_launch launch{body, grid, block, shared_bytes, host_calls(), current_device()};
+  if (device_of(stream) != launch.device) {
+    report_refused_launch(launch, fmt::format("the stream is of device {}, but the thread is on device {}",
+                                              device_of(stream), launch.device));
+    return failure(cudaErrorInvalidResourceHandle);
+  }
   if (!fits(grid, device.maxGridSize) || !fits(block, device.maxThreadsDim) ||
       block.x * block.y * block.z > static_cast<unsigned>(device.maxThreadsPerBlock)) {
     report_refused_launch(launch, fmt::format("no GPU runs ({}, {}, {}) blocks of ({}, {}, {}) threads",

@@ -31,6 +31,7 @@ struct kernel_launch {
   dim3 block;
   std::size_t shared_bytes;
   std::vector<const void*> host_calls;  // the return addresses that led to the launch
+  int device = 0;
 };
 
 inline uint3 coordinates(std::uint64_t number, dim3 size) {

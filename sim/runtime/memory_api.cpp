@@ -1,11 +1,13 @@
 // The runtime's calls that allocate, free, fill and copy memory.
 #include <upsweep_sim/runtime_api.hpp>
+#include <upsweep_sim/settings.hpp>
 
 #include <fmt/core.h>
 
 #include <cstring>
 
 #include "check/shadow.hpp"
+#include "check/variables.hpp"
 #include "runtime/allocations.hpp"
 #include "runtime/host_state.hpp"
 #include "runtime/report.hpp"
@@ -14,16 +16,16 @@ using namespace upsweep::sim::detail;
 
 namespace {
 
-cudaError_t allocate_into(void** pointer, std::size_t bytes, cudaMemoryType type) {
+cudaError_t allocate_into(void** pointer, std::size_t bytes, cudaMemoryType type, int device) {
   if (!pointer) return failure(cudaErrorInvalidValue);
   const auto lock = lock_device();
-  *pointer = bytes == 0 ? nullptr : allocate(bytes, type);
+  *pointer = bytes == 0 ? nullptr : allocate(bytes, type, device);
   return *pointer || bytes == 0 ? cudaSuccess : failure(cudaErrorMemoryAllocation);
 }
 
 cudaError_t allocate_outside_capture(void** pointer, std::size_t bytes, cudaMemoryType type) {
   if (const cudaError_t error = require_no_strict_capture()) return error;
-  return allocate_into(pointer, bytes, type);
+  return allocate_into(pointer, bytes, type, current_device());
 }
 
 cudaError_t free_now(void* pointer) {
@@ -76,8 +78,9 @@ cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned /*flag
 cudaError_t cudaMallocHost(void** pointer, std::size_t bytes, unsigned /*flags*/) {
   return allocate_outside_capture(pointer, bytes, cudaMemoryTypeHost);
 }
-cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t /*stream*/) {
-  return allocate_into(pointer, bytes, cudaMemoryTypeDevice);
+cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
+  if (!upsweep::sim::current_settings().pools) return failure(cudaErrorNotSupported);
+  return allocate_into(pointer, bytes, cudaMemoryTypeDevice, device_of(stream));
 }
 
 cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
@@ -94,6 +97,7 @@ cudaError_t cudaFreeHost(void* pointer) { return cudaFree(pointer); }
 cudaError_t cudaHostUnregister(void* pointer) { return free_now(pointer); }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  if (!upsweep::sim::current_settings().pools) return failure(cudaErrorNotSupported);
   // A graph's own memory has the same address in every replay, so it is kept.
   return is_capturing(stream) ? cudaSuccess : free_now(pointer);
 }
@@ -117,10 +121,16 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   if (!attributes) return failure(cudaErrorInvalidValue);
   const auto lock = lock_device();
   const allocation* owner = allocation_near(pointer);
-  const cudaMemoryType type = owner && owner->holds(pointer, 1) ? owner->type : cudaMemoryTypeUnregistered;
   void* address = const_cast<void*>(pointer);
-  *attributes = {type, 0, type == cudaMemoryTypeUnregistered ? nullptr : address,
-                 type == cudaMemoryTypeDevice ? nullptr : address};
+  if (owner && owner->holds(pointer, 1)) {
+    *attributes = {owner->type, owner->device, owner->is_reached_by(current_device()) ? address : nullptr,
+                   owner->type == cudaMemoryTypeDevice ? nullptr : address};
+  } else if (part_of_image(pointer) != image_part::none) {
+    // Any variable at file scope may be a `__device__` one.
+    *attributes = {cudaMemoryTypeManaged, current_device(), address, address};
+  } else {
+    *attributes = {cudaMemoryTypeUnregistered, 0, nullptr, address};
+  }
   return cudaSuccess;
 }
 

@@ -32,6 +32,8 @@ settings detail::settings_from_environment() {
   chosen.seed = from_environment("UPSWEEP_SIM_SEED", chosen.seed);
   chosen.resident = from_environment("UPSWEEP_SIM_RESIDENT", chosen.resident);
   chosen.shared_kb = from_environment("UPSWEEP_SIM_SHARED_KB", chosen.shared_kb);
+  chosen.devices = from_environment("UPSWEEP_SIM_DEVICES", chosen.devices);
+  chosen.pools = from_environment("UPSWEEP_SIM_POOLS", 1) != 0;
   chosen.unfair = from_environment("UPSWEEP_SIM_UNFAIR", 0) != 0;
   chosen.out_of_order = from_environment("UPSWEEP_SIM_OUT_OF_ORDER", 0) != 0;
   chosen.unchecked = from_environment("UPSWEEP_SIM_UNCHECKED", 0) != 0;

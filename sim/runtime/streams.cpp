@@ -9,12 +9,21 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/fail.hpp"
 #include "runtime/host_state.hpp"
 
 using namespace upsweep::sim::detail;
 
+// The user's own references are counted, and together hold one share of `life`.
+struct CUuserObject_st {
+  unsigned references;
+  std::shared_ptr<CUuserObject_st> user;
+  std::weak_ptr<CUuserObject_st> life;
+};
+
 struct CUgraph_st {
   std::vector<std::function<void()>> work;
+  std::vector<std::shared_ptr<CUuserObject_st>> objects;
 };
 
 struct CUgraphExec_st : CUgraph_st {};
@@ -22,7 +31,8 @@ struct CUgraphExec_st : CUgraph_st {};
 namespace {
 
 struct capture {
-  CUgraph_st graph;
+  std::unique_ptr<CUgraph_st> graph = std::make_unique<CUgraph_st>();
+  int device = current_device();
   unsigned long long id = 0;
   cudaStreamCaptureMode mode{};
   std::thread::id starter = std::this_thread::get_id();
@@ -40,6 +50,8 @@ thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 // A stream that waits for a captured event joins that capture, until it ends.
 struct CUstream_st {
+  int device = current_device();
+  bool is_destroyed = false;
   std::weak_ptr<capture> recording;
 };
 
@@ -52,8 +64,13 @@ namespace {
 
 CUstream_st per_thread_stream;
 
+void require_alive(cudaStream_t stream) {
+  if (stream && stream->is_destroyed) fail(program_failed, "a stream is used after cudaStreamDestroy");
+}
+
 std::shared_ptr<capture> capture_of(cudaStream_t stream) {
   const auto lock = lock_device();
+  require_alive(stream);
   return stream ? stream->recording.lock() : nullptr;
 }
 
@@ -86,7 +103,7 @@ cudaError_t submit(cudaStream_t stream, std::function<void()> work) {
   const auto lock = lock_device();
   if (const auto open = capture_of(stream)) {
     if (open->spoiled) return failure(cudaErrorStreamCaptureInvalidated);
-    open->graph.work.push_back(std::move(work));
+    open->graph->work.push_back(std::move(work));
   } else {
     work();
   }
@@ -94,6 +111,19 @@ cudaError_t submit(cudaStream_t stream, std::function<void()> work) {
 }
 
 bool is_capturing(cudaStream_t stream) { return capture_of(stream) != nullptr; }
+
+int device_of(cudaStream_t stream) {
+  return !stream || stream == cudaStreamPerThread ? current_device() : stream->device;
+}
+
+cudaError_t require_no_capture() {
+  const auto lock = lock_device();
+  cudaError_t result = cudaSuccess;
+  for (const auto& open : open_captures()) {
+    if (open->device == current_device()) result = spoil(*open);
+  }
+  return result;
+}
 
 cudaError_t require_no_strict_capture() {
   const auto lock = lock_device();
@@ -115,9 +145,18 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned /*flags*/, int /*priority*/) {
   return create(stream);
 }
+
+// The handle stays, so that a later use is recognized.
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return destroy(stream == cudaStreamPerThread ? nullptr : stream);
+  static auto& destroyed = *new std::vector<cudaStream_t>;
+  if (!stream || stream == cudaStreamPerThread) return failure(cudaErrorInvalidResourceHandle);
+  const auto lock = lock_device();
+  require_alive(stream);
+  stream->is_destroyed = true;
+  destroyed.push_back(stream);
+  return cudaSuccess;
 }
+
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -175,9 +214,9 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   const auto ended = capture_of(stream);
   if (!ended) return failure(cudaErrorIllegalState);
   open_captures().erase(std::find(open_captures().begin(), open_captures().end(), ended));
-  if (!ended->spoiled) return create(graph, std::move(ended->graph));
-  if (graph) *graph = nullptr;
-  return failure(cudaErrorStreamCaptureInvalidated);
+  if (graph) *graph = ended->spoiled ? nullptr : ended->graph.release();
+  if (ended->spoiled) return failure(cudaErrorStreamCaptureInvalidated);
+  return graph ? cudaSuccess : failure(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
@@ -185,13 +224,14 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 }
 
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
-                                     unsigned long long* id) {
+                                     unsigned long long* id, cudaGraph_t* graph) {
   if (!status) return failure(cudaErrorInvalidValue);
   const auto open = capture_of(stream);
   *status = cudaStreamCaptureStatusNone;
   if (!open) return cudaSuccess;
   *status = open->spoiled ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
   if (id) *id = open->id;
+  if (graph) *graph = open->graph.get();
   return cudaSuccess;
 }
 
@@ -218,5 +258,37 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
   return cudaSuccess;
 }
 
+cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
+  return graph ? create(clone, *graph) : failure(cudaErrorInvalidValue);
+}
+
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return destroy(graph); }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) { return destroy(runnable); }
+
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy,
+                                 unsigned references, unsigned /*flags*/) {
+  if (!object || !destroy || references == 0) return failure(cudaErrorInvalidValue);
+  const std::shared_ptr<CUuserObject_st> made(new CUuserObject_st, [=](CUuserObject_st* ended) {
+    destroy(data);
+    delete ended;
+  });
+  *made = {references, made, made};
+  *object = made.get();
+  return cudaSuccess;
+}
+
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
+  const auto lock = lock_device();
+  if (!object || count > object->references) return failure(cudaErrorInvalidValue);
+  object->references -= count;
+  if (object->references == 0) std::exchange(object->user, nullptr);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count,
+                                      unsigned flags) {
+  if (!graph || !object) return failure(cudaErrorInvalidValue);
+  const auto lock = lock_device();
+  graph->objects.push_back(object->life.lock());
+  return cudaUserObjectRelease(object, flags == cudaGraphUserObjectMove ? count : 0);
+}

@@ -47,8 +47,9 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
   return hipSuccess;
 }
 
-hipError_t hipStreamGetCaptureInfo(hipStream_t /*stream*/, hipStreamCaptureStatus* status,
-                                   unsigned long long* /*id*/) {
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t /*stream*/, hipStreamCaptureStatus* status,
+                                      unsigned long long* /*id*/, hipGraph_t* /*graph*/,
+                                      const hipGraphNode_t** /*nodes*/, std::size_t* /*count*/) {
   *status = hipStreamCaptureStatusNone;
   return hipSuccess;
 }
@@ -62,5 +63,8 @@ hipError_t hipHostFree(void*) { return hipSuccess; }
 hipError_t hipMemsetAsync(void*, int, std::size_t, hipStream_t) { return hipSuccess; }
 hipError_t hipMemcpyAsync(void*, const void*, std::size_t, hipMemcpyKind, hipStream_t) { return hipSuccess; }
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode*) { return hipSuccess; }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
+hipError_t hipEventCreateWithFlags(hipEvent_t*, unsigned) { return hipSuccess; }
+hipError_t hipEventRecord(hipEvent_t, hipStream_t) { return hipSuccess; }
+hipError_t hipEventSynchronize(hipEvent_t) { return hipSuccess; }
+hipError_t hipEventDestroy(hipEvent_t) { return hipSuccess; }
 }

@@ -3,6 +3,7 @@
 
 #include "../../examples/gpu_runtime.hpp"
 #include "../support/suite.hpp"
+#include "../support/wide_numbers.hpp"
 
 namespace {
 
@@ -110,6 +111,18 @@ TEST(shards, halves_cross_the_ranks_as_floats) {
     up::inclusive_scan(all, data, data, own.size);
     const auto sums = reference::inclusive_scan(reference::converted<float>(items));
     EXPECT_TRUE(same_bits(read(data), own.of(reference::converted<up::half>(sums))));
+  });
+}
+
+TEST(shards, a_product_crosses_the_ranks_unrounded_and_with_its_exponent) {
+  on_each_number_of_ranks([](auto all) {
+    const auto factors = wandering_factors<float>(500, 1, 3);
+    const shard own(all.ranks, 500, 2);
+    auto data = make_array(all.who, own.of(factors));
+    up::inclusive_scan(all, data, data, own.size, up::times{});
+    const auto wide =
+        reference::inclusive_scan(reference::converted<wide_product<float>>(factors), std::multiplies{});
+    EXPECT_TRUE(same_bits(read(data), own.of(reference::converted<float>(wide))));
   });
 }
 

@@ -25,6 +25,8 @@ project_test(demo demo.sh)
 
 project_test(headers headers.sh)
 project_test(cpp_and_cu_link link.sh)
+project_test(shared_libraries shared_libraries.sh)
+project_test(no_exceptions no_exceptions.sh)
 project_test(compiles_from_sm_75_to_sm_120 chips.sh 75 120)
 
 project_test(install_and_find_package install.sh)

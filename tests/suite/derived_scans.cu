@@ -27,6 +27,29 @@ TEST(offsets, end_at_a_length_on_the_device_and_work_in_place) {
   EXPECT_EQ(read(in_place), (std::vector<int>{0, 3, 4, 8, 5, 9}));
 }
 
+template <class Offset, class Count>
+std::string complaint_of_offsets(const std::vector<Count>& counts) {
+  tiny_executor who;
+  auto out = make_output<Offset>(who, counts.size() + 1);
+  return complaint_of([&] {
+    up::offsets(who, make_array(who, counts), out, counts.size());
+    read(out);
+  });
+}
+
+TEST(offsets, a_sum_that_the_output_cannot_hold_is_an_error) {
+  const std::string complaint = "offsets: a sum of counts does not fit in out, whose items have ";
+  using ints = std::vector<int>;
+  EXPECT_EQ(complaint_of_offsets<int>(ints{1 << 30, 1 << 30, 5}), complaint + "32 bits");
+  EXPECT_EQ(complaint_of_offsets<int>(ints(4096, 1 << 20)), complaint + "32 bits") << "which wraps to 0";
+  EXPECT_EQ(complaint_of_offsets<std::uint8_t>(ints{200, 56}), complaint + "8 bits");
+  EXPECT_EQ(complaint_of_offsets<std::uint64_t>(ints{1, -2}), complaint + "64 bits");
+  EXPECT_EQ(complaint_of_offsets<std::int64_t>(std::vector<std::uint64_t>{1ULL << 63}),
+            complaint + "64 bits");
+  EXPECT_EQ(complaint_of_offsets<int>(ints{1 << 30, (1 << 30) - 1}), "nothing thrown");
+  EXPECT_EQ(complaint_of_offsets<std::uint32_t>(ints{1 << 30, 1 << 30, 5}), "nothing thrown");
+}
+
 using map = std::pair<float, float>;
 
 map compose_maps(const map& first, const map& second) {

@@ -94,6 +94,35 @@ void check_small_floats() {
 TEST(accumulator, half_accumulates_in_float_and_rounds_once) { check_small_floats<up::half>(); }
 TEST(accumulator, bfloat16_accumulates_in_float_and_rounds_once) { check_small_floats<up::bfloat16>(); }
 
+TEST(accumulator, a_wide_number_rounds_to_a_half_once) {
+  const auto as_half = [](double x) { return static_cast<float>(inclusive_of<up::half>(std::vector{x})[0]); };
+  EXPECT_EQ(as_half(1 + 0x1p-11 + 0x1p-30), 1 + 0x1p-10F);
+  EXPECT_EQ(as_half(-1 - 0x3p-11 + 0x1p-30), -1 - 0x1p-10F);
+  EXPECT_EQ(as_half(1 + 0x1p-11), 1);
+  EXPECT_EQ(as_half(1e300), infinity);
+  EXPECT_EQ(as_half(1e-300), 0);
+  const auto as_bfloat16 = [](auto x) { return static_cast<float>(up::detail::convert<up::bfloat16>(x)); };
+  EXPECT_EQ(as_bfloat16((1 << 30) + (1 << 22) + 1), 0x1p30F + 0x1p23F);
+  EXPECT_EQ(as_bfloat16(-(1LL << 60) - (1LL << 52) - 1), -0x1p60F - 0x1p53F);
+  EXPECT_EQ(as_bfloat16((1ULL << 63) + (3ULL << 55) - 1), 0x1p63F + 0x1p56F);
+}
+
+template <class Integer, class Float>
+void check_saturation() {
+  const auto converted = [](Float x) { return inclusive_of<Integer>(std::vector<Float>{x})[0]; };
+  EXPECT_EQ(converted(not_a_number), Integer{0});
+  EXPECT_EQ(converted(-1.5), static_cast<Integer>(std::is_signed_v<Integer> ? -1 : 0));
+  EXPECT_EQ(converted(99.75), Integer{99});
+  EXPECT_EQ(converted(0x1p64), std::numeric_limits<Integer>::max());
+  EXPECT_EQ(converted(-infinity), std::numeric_limits<Integer>::min());
+}
+
+TEST(accumulator, a_float_becomes_the_nearest_integer_towards_zero_that_fits_and_a_nan_zero) {
+  check_saturation<std::uint8_t, float>();
+  check_saturation<std::int32_t, double>();
+  check_saturation<std::int64_t, float>();
+}
+
 // Every finite value comes back, and each midpoint goes to its even neighbour.
 template <class T>
 void check_rounding(std::uint16_t infinity_bits, float smallest) {

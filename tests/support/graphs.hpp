@@ -28,7 +28,10 @@ class graph {
     EXPECT_EQ(cudaGraphInstantiate(&runnable_, recorded_, 0), cudaSuccess);
   }
 
-  graph(const graph&) = delete;
+  graph(const graph& original) : stream_(original.stream_) {
+    EXPECT_EQ(cudaGraphClone(&recorded_, original.recorded_), cudaSuccess);
+    EXPECT_EQ(cudaGraphInstantiate(&runnable_, recorded_, 0), cudaSuccess);
+  }
 
   ~graph() {
     EXPECT_EQ(cudaGraphExecDestroy(runnable_), cudaSuccess);

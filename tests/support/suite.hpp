@@ -105,19 +105,24 @@ void on_each_executor(const Body& body) {
 inline void finish(up::context& gpu) { gpu.wait(); }
 
 #if defined(UPSWEEP_SIMULATOR)
-// While it lives, blocks start out of order, and two at a time or with no promise of progress.
-class hostile_settings {
+// Puts the simulator's settings back at its end.
+class changed_settings {
  public:
+  changed_settings() = default;
+  changed_settings(const changed_settings&) = delete;
+  ~changed_settings() { up::sim::current_settings() = saved_; }
+
+ private:
+  up::sim::settings saved_ = up::sim::current_settings();
+};
+
+// While it lives, blocks start out of order, and two at a time or with no promise of progress.
+struct hostile_settings : changed_settings {
   explicit hostile_settings(bool is_unfair) {
     up::sim::current_settings().out_of_order = true;
     up::sim::current_settings().unfair = is_unfair;
     if (!is_unfair) up::sim::current_settings().resident = 2;
   }
-  hostile_settings(const hostile_settings&) = delete;
-  ~hostile_settings() { up::sim::current_settings() = saved_; }
-
- private:
-  up::sim::settings saved_ = up::sim::current_settings();
 };
 #endif
 

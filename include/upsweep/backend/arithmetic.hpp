@@ -54,6 +54,33 @@ UPSWEEP_INLINE T unfused_multiply(T a, T b) {
 #endif
 }
 
+// Without -mfma, std::fma is a call that costs many times the instruction, which nearly every processor has.
+template <class T>
+UPSWEEP_INLINE T fused_multiply_add(T a, T b, T c) {
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__FMA__) && !defined(__CUDA_ARCH__) && \
+    !defined(__HIP_DEVICE_COMPILE__) && !defined(UPSWEEP_SIMULATOR)
+  if constexpr (sizeof(T) <= sizeof(double)) {
+    if (__builtin_expect(__builtin_cpu_supports("fma") != 0, 1)) {
+      if constexpr (sizeof(T) == sizeof(float)) {
+        asm volatile("vfmadd231ss %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+      } else {
+        asm volatile("vfmadd231sd %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+      }
+      return c;
+    }
+  }
+#endif
+  return std::fma(a, b, c);
+}
+
+UPSWEEP_INLINE unsigned distance(int a, int b) {
+#if defined(__CUDA_ARCH__) && !defined(UPSWEEP_SIMULATOR)
+  return __sad(a, b, 0);
+#else
+  return a < b ? b - a : a - b;
+#endif
+}
+
 template <class Word>
 UPSWEEP_INLINE int count_ones(Word bits) {
 #if defined(__CUDA_ARCH__)

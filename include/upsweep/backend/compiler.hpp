@@ -4,19 +4,34 @@
 #include <type_traits>
 #include <utility>
 
+// Each shared library has its own kernels, and with nvcc's defaults its own runtime, which knows no others.
+// So the dynamic linker must not swap any code that leads to a launch for another library's copy.
+#if defined(__GNUC__)
+#define UPSWEEP_HIDDEN __attribute__((visibility("hidden")))
+#define UPSWEEP_ONE_PER_PROCESS __attribute__((visibility("default")))
+#else
+#define UPSWEEP_HIDDEN
+#define UPSWEEP_ONE_PER_PROCESS
+#endif
+
+// Two inline namespaces keep back ends apart: one for what users may hold, and a hidden one for the kernels.
 #if defined(UPSWEEP_SIMULATOR)
 #include <cuda_runtime.h>
 #define UPSWEEP_BACKEND sim_backend
+#define UPSWEEP_KERNELS sim_kernels UPSWEEP_HIDDEN
 #define UPSWEEP_HAS_DEVICE 1
 #elif defined(__HIP__)
 #include <hip/hip_runtime.h>
 #define UPSWEEP_BACKEND hip_backend
+#define UPSWEEP_KERNELS hip_kernels UPSWEEP_HIDDEN
 #define UPSWEEP_HAS_DEVICE 1
 #elif defined(__CUDACC__)
 #define UPSWEEP_BACKEND cuda_backend
+#define UPSWEEP_KERNELS cuda_kernels UPSWEEP_HIDDEN
 #define UPSWEEP_HAS_DEVICE 1
 #else
 #define UPSWEEP_BACKEND host_backend
+#define UPSWEEP_KERNELS host_kernels UPSWEEP_HIDDEN
 #define UPSWEEP_HAS_DEVICE 0
 #endif
 
@@ -68,7 +83,9 @@
 #define UPSWEEP_LAUNCH_BOUNDS(...) \
   __attribute__((amdgpu_flat_work_group_size(1, ::upsweep::detail::bound_on_threads(__VA_ARGS__))))
 #else
-#define UPSWEEP_LAUNCH_BOUNDS(...) __launch_bounds__(__VA_ARGS__)
+#define UPSWEEP_LAUNCH_BOUNDS(...)                                    \
+  __launch_bounds__(::upsweep::detail::bound_on_threads(__VA_ARGS__), \
+                    ::upsweep::detail::bound_on_blocks(__VA_ARGS__))
 #endif
 
 // Goes before a two-sided template that may call a function which exists on one side only.
@@ -80,7 +97,20 @@
 
 namespace upsweep::detail {
 
-constexpr int bound_on_threads(int threads, int /*blocks*/ = 1) { return threads; }
+constexpr int bound_on_threads(int threads, int /*blocks*/ = 0) { return threads; }
+
+// ptxas warns of more threads than the chip's multiprocessor holds. No blocks is no bound.
+constexpr int bound_on_blocks(int threads, int blocks = 0) {
+#if defined(__CUDA_ARCH__)
+  constexpr int chip = __CUDA_ARCH__;
+#else
+  constexpr int chip = 900;
+#endif
+  constexpr int most = chip == 750                                                   ? 1024
+                       : chip == 800 || (chip >= 900 && chip < 1010) || chip == 1030 ? 2048
+                                                                                     : 1536;
+  return blocks * threads <= most ? blocks : most / threads;
+}
 
 // Clang finds a device-only function only from inside a function that the device can run.
 #if defined(__HIP__) || (defined(__clang__) && defined(__CUDA__))

@@ -23,8 +23,8 @@ inline constexpr int max_lanes = 32;
 using vector = uint4;
 
 template <class... Parameters>
-status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes, stream queue,
-              Parameters... arguments) {
+UPSWEEP_HIDDEN status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes,
+                             stream queue, Parameters... arguments) {
   void* addresses[] = {static_cast<void*>(&arguments)..., nullptr};
   return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, threads, addresses, shared_bytes,
                           queue);
@@ -32,7 +32,7 @@ status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shar
 
 // Lets a kernel's launches ask for this much shared memory. Otherwise a block has 48 KB in all.
 template <class Kernel>
-status allow_shared_bytes(Kernel kernel, int bytes) {
+UPSWEEP_HIDDEN status allow_shared_bytes(Kernel kernel, int bytes) {
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
 

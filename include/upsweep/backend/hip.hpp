@@ -25,8 +25,8 @@ struct alignas(16) vector {
 };
 
 template <class... Parameters>
-status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes, stream queue,
-              Parameters... arguments) {
+UPSWEEP_HIDDEN status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes,
+                             stream queue, Parameters... arguments) {
   // The hardware counts a grid in threads, and in 32 bits.
   if (std::uint64_t{blocks.x} * threads.x >> 32 != 0) return hipErrorInvalidConfiguration;
   void* addresses[] = {static_cast<void*>(&arguments)..., nullptr};
@@ -36,7 +36,7 @@ status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shar
 
 // A block may have all of it without asking.
 template <class Kernel>
-status allow_shared_bytes(Kernel /*kernel*/, int /*bytes*/) {
+UPSWEEP_HIDDEN status allow_shared_bytes(Kernel /*kernel*/, int /*bytes*/) {
   return success;
 }
 

@@ -28,13 +28,13 @@ struct alignas(16) vector {
 };
 
 template <class... Parameters>
-status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes, stream queue,
-              Parameters... arguments) {
+UPSWEEP_HIDDEN status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, int shared_bytes,
+                             stream queue, Parameters... arguments) {
   return sim::launch(kernel, blocks, threads, shared_bytes, queue, arguments...);
 }
 
 template <class Kernel>
-status allow_shared_bytes(Kernel /*kernel*/, int /*bytes*/) {
+UPSWEEP_HIDDEN status allow_shared_bytes(Kernel /*kernel*/, int /*bytes*/) {
   return success;
 }
 

@@ -37,6 +37,11 @@ UPSWEEP_INLINE float to_float(half x) { return __half2float(x); }
 UPSWEEP_INLINE float to_float(bfloat16 x) { return __bfloat162float(x); }
 UPSWEEP_INLINE void round_into(half& out, float x) { out = __float2half_rn(x); }
 UPSWEEP_INLINE void round_into(bfloat16& out, float x) { out = __float2bfloat16_rn(x); }
+#if __CUDA_ARCH__ >= 900 && !defined(UPSWEEP_SIMULATOR)
+#define UPSWEEP_ROUNDS_DOUBLES_TO_HALVES
+UPSWEEP_INLINE void round_into(half& out, double x) { out = __double2half(x); }
+UPSWEEP_INLINE void round_into(bfloat16& out, double x) { out = __double2bfloat16(x); }
+#endif
 }  // namespace detail
 }  // namespace upsweep
 
@@ -61,3 +66,11 @@ void round_into(soft_float<ExponentBits>& out, float x) {
 }  // namespace detail
 }  // namespace upsweep
 #endif
+
+namespace upsweep::detail {
+#if defined(UPSWEEP_ROUNDS_DOUBLES_TO_HALVES)
+inline constexpr bool rounds_doubles_to_halves = true;
+#else
+inline constexpr bool rounds_doubles_to_halves = false;
+#endif
+}  // namespace upsweep::detail

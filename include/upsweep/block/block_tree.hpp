@@ -61,12 +61,13 @@ class warp_tree {
 };
 
 // The tree over one value a thread, of which the first `count` are real. A device scan looks back between
-// the two sweeps.
-template <class Team, class T>
+// the two sweeps. If it `SavesRegisters` meanwhile, each warp sweeps up twice.
+template <class Team, class T, bool SavesRegisters = false>
 class block_tree {
  public:
   template <class Count, class Op>
   UPSWEEP_DEVICE void up_sweep(const Team& team, const T& x, Count count, const Op& op) {
+    own_ = x;
     lanes_.up_sweep(team.warp(), x, count - team.warp_index() * warp_width, op);
     warps_.up_sweep(team, lanes_.block(), count / warp_width, op);
   }
@@ -77,7 +78,10 @@ class block_tree {
   UPSWEEP_DEVICE auto down_sweep(const Team& team, const Outer<T, Certain>& outer, Count count,
                                  const Op& op) const {
     const auto warp = warps_.down_sweep(team, outer, count / warp_width, op);
-    const auto ends = lanes_.down_sweep(warp, count - team.warp_index() * warp_width, op);
+    auto lanes = lanes_;
+    if constexpr (SavesRegisters)
+      lanes.up_sweep(team.warp(), own_, count - team.warp_index() * warp_width, op);
+    const auto ends = lanes.down_sweep(warp, count - team.warp_index() * warp_width, op);
     if constexpr (Team::has_whole_warps) {
       return bounds_and_total<T, Certain>{ends, warp.total};
     } else {
@@ -86,6 +90,7 @@ class block_tree {
   }
 
  private:
+  T own_ = blank<T>();
   lane_tree<T, warp_width> lanes_;
   warp_tree<Team, T> warps_;
 };

@@ -117,7 +117,7 @@ inline void require_all_apart(const char* verb, footprints outputs, footprints r
 template <class Who>
 call_scope<Who> begin_call_apart(Who& who, const char* verb, footprints outputs, footprints reads) {
   require_all_apart(verb, outputs, reads);
-  return {who, verb, reads, outputs};
+  return call_scope<Who>(who, verb, reads, outputs);
 }
 
 // How the output of kept items lies to the input.
@@ -142,9 +142,10 @@ overwriting overwriting_of(const footprint& in, const footprint& out) {
 }
 
 template <compacted Gives, class Who, class In, class Keep, class Kept, class Rejected, class Count, class N>
-void call_compaction(const char* verb, Who& who, const In& in, const Keep& keep, const char* kept_name,
-                     const bounded_view<Kept>& kept, const bounded_view<Rejected>& rejected,
-                     const Count& count, const N& given_n) {
+UPSWEEP_HIDDEN void call_compaction(const char* verb, Who& who, const In& in, const Keep& keep,
+                                    const char* kept_name, const bounded_view<Kept>& kept,
+                                    const bounded_view<Rejected>& rejected, const Count& count,
+                                    const N& given_n) {
   static_assert(std::is_trivially_copyable_v<item_t<In>>,
                 "upsweep: items are copied as bytes, so their type must be trivially copyable");
   const length n = check_length<Who>(verb, given_n);
@@ -179,11 +180,12 @@ struct runs_job {
 };
 
 template <class Who, class Keys, class In, class KeysOut, class Out, class Count, class N, class Op>
-void call_reduce_by_key(Who& who, const Keys& keys, const In& in, const bounded_view<KeysOut>& keys_out,
-                        const bounded_view<Out>& out, const Count& count, const N& given_n, const Op& op) {
+UPSWEEP_HIDDEN void call_reduce_by_key(Who& who, const Keys& keys, const In& in,
+                                       const bounded_view<KeysOut>& keys_out, const bounded_view<Out>& out,
+                                       const Count& count, const N& given_n, const Op& op) {
   const char* const verb = "reduce_by_key";
   using item = item_t<In>;
-  using value = accumulator_t<item, item_t<Out>>;
+  using value = combined_t<Op, accumulator_t<item, item_t<Out>>>;
   if constexpr (scan_rules<item, unless_void<item_t<Out>, value>, Op, no_init, false>::value) {
     const length n = check_length<Who>(verb, given_n);
     [[maybe_unused]] const auto scope = begin_call_apart(

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 namespace upsweep {
@@ -38,20 +39,24 @@ struct message {
     }
   }
 
+  void append(const char* more) { std::strncat(text, more, sizeof text - 1 - std::strlen(text)); }
   void print() const { std::fprintf(stderr, "upsweep: %s\n", text); }
 
   char text[320];
 };
 
-template <class... Values>
-[[noreturn]] void fail([[maybe_unused]] error_kind kind, const char* verb, const char* format,
-                       Values... values) {
+[[noreturn]] inline void fail([[maybe_unused]] error_kind kind, const message& complaint) {
 #if defined(__cpp_exceptions)
-  throw error(kind, message(verb, format, values...).text);
+  throw error(kind, complaint.text);
 #else
-  message(verb, format, values...).print();
+  complaint.print();
   std::abort();
 #endif
+}
+
+template <class... Values>
+[[noreturn]] void fail(error_kind kind, const char* verb, const char* format, Values... values) {
+  fail(kind, message(verb, format, values...));
 }
 
 template <class... Values>

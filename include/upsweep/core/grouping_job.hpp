@@ -46,8 +46,9 @@ struct grouping_job {
 };
 
 template <class Who, class Ids, class Order, class Starts, class BlockIds, class N>
-void call_group_by(Who& who, const Ids& ids, const Order& order, const Starts& starts,
-                   const BlockIds& block_ids, const N& given_n, extent given_groups, extent given_pad) {
+UPSWEEP_HIDDEN void call_group_by(Who& who, const Ids& ids, const Order& order, const Starts& starts,
+                                  const BlockIds& block_ids, const N& given_n, extent given_groups,
+                                  extent given_pad) {
   static_assert(std::is_integral_v<item_t<Ids>>, "upsweep: group_by needs integer ids");
   const char* const verb = "group_by";
   const length n = check_length<Who>(verb, given_n);

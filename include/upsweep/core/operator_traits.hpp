@@ -17,11 +17,26 @@ inline constexpr bool has_identity<segmented_operator<Op>> = has_identity<Op>;
 // an identity, which saves the tests that would keep it from them.
 template <class Op, class T>
 inline constexpr bool is_unobservable = has_identity<Op> && std::is_arithmetic_v<T>;
+template <class T>
+inline constexpr bool is_unobservable<times, product<T>> = true;
 template <class Op, class T, class Index>
 inline constexpr bool is_unobservable<Op, indexed<T, Index>> =
     (std::is_same_v<Op, arg_min> || std::is_same_v<Op, arg_max>) && is_number<T>;
 template <class Op, class T>
 inline constexpr bool is_unobservable<segmented_operator<Op>, flagged<T>> = is_unobservable<Op, T>;
+
+// The type in which `Op` combines values of the accumulator `T`.
+template <class Op, class T>
+struct combined {
+  using type = std::conditional_t<std::is_same_v<Op, times> && is_floating<T>, product<promoted_t<T>>, T>;
+};
+template <class Op, class T>
+struct combined<segmented_operator<Op>, flagged<T>> {
+  using type = flagged<typename combined<Op, T>::type>;
+};
+
+template <class Op, class T>
+using combined_t = typename combined<Op, T>::type;
 
 // Whether either order of operands gives the same bits.
 template <class Op, class T>

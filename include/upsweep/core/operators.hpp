@@ -16,24 +16,7 @@ struct indexed {
   Index index;
 };
 
-template <class T>
-struct flagged {
-  bool head;
-  T value;
-};
-
 namespace detail {
-
-template <class T>
-inline constexpr T highest =
-    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
-
-template <class T>
-inline constexpr T lowest =
-    std::numeric_limits<T>::has_infinity ? T(-highest<T>) : std::numeric_limits<T>::min();
-
-template <class T>
-inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
 // Unsigned, and no narrower than int, so that no promotion brings signed overflow back.
 template <class T>

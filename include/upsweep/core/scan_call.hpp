@@ -28,6 +28,8 @@ struct scan_types {
 // Whether converting between `T` and `Value` runs no user's code.
 template <class T, class Value>
 inline constexpr bool converts_unseen = std::is_same_v<T, Value> || is_number<T> || std::is_void_v<T>;
+template <class T, class Value>
+inline constexpr bool converts_unseen<flagged<T>, flagged<Value>> = converts_unseen<T, Value>;
 
 // What a scan reads beside its shape. Its output may be the same as either of the first two.
 struct scan_inputs {
@@ -45,19 +47,20 @@ call_scope<Who> begin_scan(Who& who, const char* verb, const Shape& shape,
   const footprint items = inspect_output<Who>(verb, "out", outputs.out, shape.items);
   const footprint results =
       inspect_output<Who>(verb, is_discard<Out> ? "out" : "totals", outputs.totals, shape.results);
-  for (const footprint& in : {inputs.items, inputs.more_items}) {
+  const footprint may_be_output[] = {inputs.items, inputs.more_items};
+  for (const footprint& in : may_be_output) {
     require_same_or_apart(verb, items, in);
     require_apart(verb, results, in);
   }
   require_apart(verb, results, items);
-  for (const footprint& read : {shape.reads, shape.count, inputs.states}) {
+  const footprint reads[] = {shape.reads, shape.count, inputs.states};
+  for (const footprint& read : reads) {
     require_apart(verb, items, read);
     require_apart(verb, results, read);
   }
-  return {who,
-          verb,
-          {inputs.items, inputs.more_items, inputs.states, shape.reads, shape.count},
-          {items, results}};
+  return call_scope<Who>(who, verb,
+                         {inputs.items, inputs.more_items, inputs.states, shape.reads, shape.count},
+                         {items, results});
 }
 
 // Lets a call find the host's or the device's run_scan, which come later, by its arguments.
@@ -69,11 +72,11 @@ using direction_of = direction<is_reversed<Shape>>;
 
 template <bool Exclusive, bool NeedsInit, class Who, class In, class Out, class Totals, class Shape, class Op,
           class Init>
-void call_scan(const char* verb, Who& who, const In& in, const totalled<Out, Totals>& outputs,
-               const Shape& given_shape, const Op& op, const Init& init) {
+UPSWEEP_HIDDEN void call_scan(const char* verb, Who& who, const In& in, const totalled<Out, Totals>& outputs,
+                              const Shape& given_shape, const Op& op, const Init& init) {
   using item = item_t<In>;
   using types = scan_types<item, Out, Totals>;
-  using value = typename types::value;
+  using value = combined_t<Op, typename types::value>;
 
   if constexpr (scan_rules<item, unless_void<typename types::written, value>, Op, Init, NeedsInit>::value) {
     const auto shape = check_shape<Who>(verb, given_shape);

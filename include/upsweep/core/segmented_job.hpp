@@ -6,6 +6,16 @@
 
 namespace upsweep::detail {
 
+// An input with its heads, for a device. `starts` says where segments start going forwards.
+template <class In, class Starts>
+struct headed : computed_view<flagged<item_t<In>>> {
+  In in;
+  Starts starts;
+};
+
+template <class In, class Starts>
+inline constexpr bool wraps_an_input<headed<In, Starts>> = true;
+
 // Flags and keys do not number their segments.
 struct no_table {};
 

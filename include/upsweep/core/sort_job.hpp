@@ -106,9 +106,9 @@ struct sort_names {
 };
 
 template <class Who, class Keys, class Values, class KeysOut, class ValuesOut, class Shape>
-void call_sort(const char* verb, sort_names names, Who& who, const Keys& keys, const Values& values,
-               const KeysOut& keys_out, const ValuesOut& values_out, const Shape& given_shape,
-               sort_order order) {
+UPSWEEP_HIDDEN void call_sort(const char* verb, sort_names names, Who& who, const Keys& keys,
+                              const Values& values, const KeysOut& keys_out, const ValuesOut& values_out,
+                              const Shape& given_shape, sort_order order) {
   static_assert(std::is_trivially_copyable_v<item_t<Values>>,
                 "upsweep: items are copied as bytes, so their type must be trivially copyable");
   const auto shape = check_sort_shape<Who>(verb, given_shape);
@@ -132,8 +132,8 @@ void call_sort(const char* verb, sort_names names, Who& who, const Keys& keys, c
 }
 
 template <class Who, class Keys, class KeysOut, class Indices>
-void call_top_k(Who& who, const Keys& keys, const KeysOut& keys_out, const Indices& indices,
-                const rows& given_shape, extent given_k, sort_order order) {
+UPSWEEP_HIDDEN void call_top_k(Who& who, const Keys& keys, const KeysOut& keys_out, const Indices& indices,
+                               const rows& given_shape, extent given_k, sort_order order) {
   const char* const verb = "top_k";
   const rows_shape shape = check_shape<Who>(verb, given_shape);
   const std::int64_t k = given_k.checked(verb, "k");

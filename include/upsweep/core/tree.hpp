@@ -10,6 +10,23 @@
 
 namespace upsweep::detail {
 
+// Whether a value has after_result(), for a result of which nobody needs all that the operator would give.
+template <class T, class = void>
+inline constexpr bool extends_results = false;
+template <class T>
+inline constexpr bool extends_results<T, std::void_t<decltype(&T::after_result)>> = true;
+template <class T>
+inline constexpr bool extends_results<flagged<T>> = extends_results<T>;
+
+template <class T>
+UPSWEEP_INLINE T extend_result(const T& result, const T& next) {
+  if constexpr (is_flagged<T>) {
+    return next.head ? next : T{result.head, extend_result(result.value, next.value)};
+  } else {
+    return next.after_result(result);
+  }
+}
+
 // The result of all that comes before some place. Unless it is `Certain`, there may be nothing.
 template <class T, bool Certain>
 struct prefix {
@@ -17,8 +34,12 @@ struct prefix {
   bool present = Certain;
 
   template <class Op>
-  UPSWEEP_INLINE T then(const Op& op, const T& next) const {
-    return Certain || present ? op(value, next) : next;
+  UPSWEEP_INLINE T then([[maybe_unused]] const Op& op, const T& next) const {
+    if constexpr (extends_results<T>) {
+      return Certain || present ? extend_result(value, next) : next;
+    } else {
+      return Certain || present ? op(value, next) : next;
+    }
   }
 
   template <class Op>

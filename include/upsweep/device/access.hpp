@@ -7,6 +7,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct device_access {
   template <class In>
@@ -91,5 +92,6 @@ UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const In& in, [[maybe_unused
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

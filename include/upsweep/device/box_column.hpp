@@ -7,6 +7,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // The tree over the totals of a line's chunks, which lie `spacing` apart in shared memory.
 template <class T>
@@ -179,5 +180,6 @@ class box_column {
   std::int64_t first_;
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

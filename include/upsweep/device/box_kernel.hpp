@@ -3,9 +3,11 @@
 
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/device/box_column.hpp>
+#include <upsweep/device/chunk.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // An item's place in shared memory, which its output takes over.
 template <class Job>
@@ -25,7 +27,7 @@ template <class Job, class Shape, class Op>
 struct box_chunk {
   using value = typename Job::value;
   static constexpr int run = Shape::run;
-  static constexpr int runs = Shape::chunk / run;
+  using chunk = chunk_scan<value, run, Shape::chunk / run, Job::is_unobservable>;
 
   const Job& job;
   const Op& op;
@@ -36,49 +38,27 @@ struct box_chunk {
   bool starts_line;
   bool ends_line;
 
-  // Of a full chunk.
-  UPSWEEP_DEVICE value total() const {
-    auto totals = blank<items<value, runs>>();
-    UPSWEEP_UNROLL
-    for (int r = 0; r < runs; ++r) {
-      auto x = enter(r, every_item{});
-      up_sweep(x, every_item{}, op);
-      totals[r] = x[run - 1];
-    }
-    up_sweep(totals, every_item{}, op);
-    return totals[runs - 1];
+  // Of a full chunk, which it also measures.
+  UPSWEEP_DEVICE value total(reach_test<value>& range) const {
+    return chunk::total([&](int r) { return enter(r, every_item{}); }, every_item{}, op, range);
   }
 
-  // Both sweeps in one walk, which stops where the items do. `after` is the last result, if it comes from
-  // above.
+  UPSWEEP_DEVICE reach_test<value> measure() const {
+    return chunk::measure([&](int r) { return enter(r, count - r * run); }, count);
+  }
+
+  // `after` is the last result, if it comes from above.
   template <bool Certain>
-  UPSWEEP_DEVICE void scan(const prefix<value, Certain>& before, const prefix<value, false>& after,
-                           std::int64_t length) const {
-    auto blocks = blank<items<value, runs>>();
-    auto results = blocks;
-    UPSWEEP_UNROLL
-    for (int r = 0; r < runs; ++r) {
+  UPSWEEP_DEVICE void scan(const reach_test<value>& range, const prefix<value, Certain>& before,
+                           const prefix<value, false>& after, std::int64_t length) const {
+    const auto finish = [&](int r, const value& previous, const items<value, run>& x,
+                            const items<value, run>& entered) {
       const int left = count - r * run;
-      if (left <= 0) break;
-      const auto real = count_if_it_matters<!Job::is_unobservable>(left);
-      const auto entered = enter(r, left);
-      auto x = entered;
-      up_sweep(x, real, op);
-      if (run <= real) {
-        blocks[r] = x[run - 1];
-        UPSWEEP_UNROLL
-        for (int span = 1; span < runs; span *= 2)
-          if ((r + 1) % (2 * span) == 0) blocks[r] = op(blocks[r - span], blocks[r]);
-        const int block_start = r & (r + 1);
-        results[r] = block_start == 0 ? before.then(op, blocks[r]) : op(results[block_start - 1], blocks[r]);
-        if (r == runs - 1 && after.present) results[r] = after.value;
-      }
-      const auto previous = r == 0 ? before : prefix<value, Certain>{results[larger(r - 1, 0)], true};
-      down_sweep(x, real, bounds<value, Certain>{previous, results[r]}, op);
-      if constexpr (Job::writes_along_the_row) leave(r, left, to_exclusive(x, previous.value), x, entered);
+      if constexpr (Job::writes_along_the_row) leave(r, left, to_exclusive(x, previous), x, entered);
       if (Job::writes_totals && ends_line && left <= run)
         job.write_total(device_access{}, line, length, pick(x, left - 1));
-    }
+    };
+    chunk::scan([&](int r) { return enter(r, count - r * run); }, count, before, after, op, range, finish);
   }
 
  private:
@@ -103,17 +83,22 @@ struct box_chunk {
   }
 };
 
+// The size of a value that a box is shaped for. An exponent is left out, as a thread's own items have none.
+template <class Value>
+inline constexpr int boxed_bytes =
+    has_fast_path<Value> ? power_of_two_down(bytes_of<Value> - 1) : bytes_of<Value>;
+
 template <class Job, class Tuning>
 struct box_shape_for {
   static constexpr int slot = bytes_of<box_slot<Job>>;
-  static constexpr int value = bytes_of<typename Job::value>;
+  static constexpr int value = boxed_bytes<typename Job::value>;
   static constexpr int chunk =
       power_of_two_down(smaller(Tuning::box_thread_bytes / slot, Tuning::box_thread_bytes * 4 / value));
   // A block has 48 KB, and large items leave room for few threads beside the look-back's blocks.
   static constexpr int room = (46 << 10) - larger(33 * value, 33 * 32 * 4);
   static constexpr int threads =
       smaller(int{Tuning::box_threads}, power_of_two_down(room / ((chunk | 1) * slot + value)));
-  using type = box_shape<threads, chunk, power_of_two_down(threads / 8 / words_of<typename Job::value>)>;
+  using type = box_shape<threads, chunk, power_of_two_down(threads / 8 / divide_up(int{value}, 4))>;
 };
 
 struct box_prefetch {
@@ -124,9 +109,10 @@ struct box_prefetch {
 // `AreRows` is a promise that `inner` is 1 and that no line looks back.
 template <class Shape, int RadixBits, bool Reversed, bool AreRows, class Job>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(larger(int{Shape::threads}, warp_width),
-                                      sizeof(typename Job::value) > 8   ? 2
-                                      : sizeof(typename Job::value) > 4 ? 4
-                                                                        : 5)
+                                      boxed_bytes<typename Job::value> > 8   ? 2
+                                      : has_fast_path<typename Job::value>   ? 3
+                                      : boxed_bytes<typename Job::value> > 4 ? 4
+                                                                             : 5)
     scan_boxes(Job job, box_layout layout, box_prefetch ahead, tile_cells cells) {
   using value = typename Job::value;
   auto* const slots = static_cast<box_slot<Job>*>(backend::launch_shared_memory());
@@ -166,12 +152,13 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(larger(int{Shape::threads}, warp_width),
   const int index = column.rank - slab * chunks;
   auto before = job.start();
   prefix<value, false> after{blank<value>()};
+  const bool is_full = chunks > 1 && slab < column.slabs && column.rows >= (index + 1) * Shape::chunk;
+  reach_test<value> range;
   if (chunks > 1) {
     const auto chunk = chunk_at(column.rank, slab, index);
-    const bool is_full = slab < column.slabs && column.rows >= (index + 1) * Shape::chunk;
     const chunk_tree<value> tree{totals + (static_cast<int>(threadIdx.x) - index * column.width()),
                                  column.width(), index};
-    tree.up_sweep(is_full ? chunk.total() : after.value, is_full, chunks, op);
+    tree.up_sweep(is_full ? chunk.total(range) : after.value, is_full, chunks, op);
     if constexpr (!AreRows) {
       if (last_box > 0) {
         const auto ends = column.look_back(cells, role, tree, job.start(), op);
@@ -186,7 +173,8 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(larger(int{Shape::threads}, warp_width),
   UPSWEEP_KEEP_ROLLED
   for (int step = 0; slab + step < column.slabs; step += column.stride()) {
     const auto chunk = chunk_at(column.rank + step, slab + step, index);
-    if (Job::writes_along_the_row || chunk.ends_line) chunk.scan(before, after, layout.length);
+    if (Job::writes_along_the_row || chunk.ends_line)
+      chunk.scan(is_full ? range : chunk.measure(), before, after, layout.length);
   }
 
   if constexpr (Job::writes_along_the_row) {
@@ -197,5 +185,6 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(larger(int{Shape::threads}, warp_width),
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

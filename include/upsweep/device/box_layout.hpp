@@ -7,6 +7,7 @@
 #include <upsweep/core/checked_shapes.hpp>
 
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <int Threads, int Chunk, int Widest>
 struct box_shape {
@@ -89,4 +90,5 @@ box_layout plan_boxes(const axis_shape& shape) {
           smaller(if_across, if_stacked) * down};
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail

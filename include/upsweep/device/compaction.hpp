@@ -10,6 +10,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct compaction_steps {
   int prefetch_items;
@@ -175,7 +176,7 @@ void run_compaction(Context& gpu, const char* verb, const Job& job, const overwr
   constexpr bool writes_what_it_reads =
       is_array<in_type> && std::is_same_v<item_t<in_type>, item_t<decltype(job.kept)>>;
   const bool overflows = may_overflow(job.kept, job.n) || may_overflow(job.others, job.n);
-  const fault overflow = overflows ? gpu.detail_faults().prepare(verb, too_many_kept) : fault{};
+  const fault overflow = overflows ? prepare_fault(gpu, verb, too_many_kept) : fault{};
 
   // A tile that does not wait cannot know that earlier ones have read their items.
   const bool copies = in_place.is_certain &&
@@ -207,5 +208,6 @@ void run_compaction(Context& gpu, const char* verb, const Job& job, const overwr
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -6,10 +6,11 @@
 
 #include <upsweep/core/items.hpp>
 #include <upsweep/core/sort_order.hpp>
-#include <upsweep/device/launch.hpp>
+#include <upsweep/device/runtime/launch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // A cell is one word: the number of the pass that wrote it, whether its count is a running one, and the
 // count.
@@ -67,5 +68,6 @@ __global__ void run_through_cells(std::uint64_t* cells, std::int64_t tiles, int 
   digit_cells(cells, pass).run_through(tiles);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

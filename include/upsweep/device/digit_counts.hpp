@@ -7,6 +7,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct counting_plan {
   sort_tiles tiles;
@@ -81,5 +82,6 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     if (thread == 0) backend::set_bits(&plan.control->differ[w], words.at[w]);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -10,6 +10,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Lives in shared memory. Thread d looks after digit d.
 template <int Threads>
@@ -74,5 +75,6 @@ struct digit_ranker {
   UPSWEEP_DEVICE word* mine() { return next_slot[threadIdx.x / warp_width]; }
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

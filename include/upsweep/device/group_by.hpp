@@ -7,6 +7,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct direct_grouping {
   static constexpr int threads = 256;
@@ -207,5 +208,6 @@ void run_group_by(Context& gpu, const char* verb, const Job& job) {
                  typename steps::fill_entries{all});
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -5,6 +5,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // In shared memory. They are there after the warp's next wait_for_copies() and barrier.
 template <class In, class Shape, bool IsStaged = Shape::is_staged>
@@ -70,5 +71,6 @@ class held_items<In, Shape, false> {
   items<item, Shape::items> mine_ = blank<items<item, Shape::items>>();
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

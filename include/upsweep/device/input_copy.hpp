@@ -2,10 +2,11 @@
 #pragma once
 
 #include <upsweep/core/strided.hpp>
-#include <upsweep/device/context.hpp>
+#include <upsweep/device/runtime/context.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <class In>
 void move_view([[maybe_unused]] In& in, [[maybe_unused]] std::ptrdiff_t bytes) {
@@ -52,5 +53,6 @@ class input_copy {
   std::ptrdiff_t distance_ = 0;
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -8,6 +8,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct do_nothing {
   UPSWEEP_DEVICE void operator()() const {}
@@ -169,5 +170,6 @@ UPSWEEP_DEVICE bounds<T, Certain> look_back(const Team& block, const tile_cells&
   return role.fold([&](int b) { return from_bytes<T>(blocks[b]); }, start, op);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -5,6 +5,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Writes out[start + offset] = make(), in the lanes that have something to write. Making a number is
 // harmless.
@@ -54,5 +55,6 @@ UPSWEEP_DEVICE void send_stage([[maybe_unused]] Slice& slice, [[maybe_unused]] c
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -9,6 +9,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // How many of a stretch's entries fit in an output, from a `start` of -1 or more.
 template <class Out>
@@ -96,5 +97,6 @@ struct packed_stretch {
   }
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

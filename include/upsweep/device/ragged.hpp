@@ -3,13 +3,14 @@
 #pragma once
 
 #include <upsweep/core/segmented_job.hpp>
-#include <upsweep/device/launch.hpp>
 #include <upsweep/device/output_stage.hpp>
+#include <upsweep/device/runtime/launch.hpp>
 #include <upsweep/device/stretch_bits.hpp>
 #include <upsweep/warp/lane_tree.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // A warp's search for the last segment in [low, high) that starts at or before a position, or else `low`.
 template <class Offsets>
@@ -187,9 +188,10 @@ void with_indexed_table(context& gpu, const char* verb, const Job& job, const ra
       larger(steps + 1, divide_up<std::int64_t>(shape.table.segments + 1, offsets_per_thread));
   launch_blocks(gpu, verb, divide_up<std::int64_t>(threads, index_threads), {index_threads},
                 index_segments<Offsets, Job>, table, shape.items, job,
-                gpu.detail_faults().prepare(verb, wrong_offset));
+                prepare_fault(gpu, verb, wrong_offset));
   scan(table);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -5,6 +5,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Gives each item the result just before it, which at a head is that of the whole run before.
 template <class Rule>
@@ -108,16 +109,16 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, type
                {{}, runs.out, heads, part.origin, 0},
                last_result()};
   const auto op = on_this_device(job.op);
-  const scan_thread<job_type, Shape, stretch<Shape, false>, plain_t<decltype(op)>> thread{
+  scan_thread<job_type, Shape, stretch<Shape, false>, plain_t<decltype(op)>> thread{
       job, op, stages[warp], tile, part, tile.index == 0 && block.rank() == 0};
   load_stage(stages[warp].in, job.in, part);
   const int my_heads = heads.count();
   if (full_warp{}.rank() == 0) warp_heads[warp] = my_heads;
 
   const auto full_threads = count_if_it_matters<!job_type::is_unobservable>(count) / Shape::items;
-  const auto totals = thread.sweep_up();
-  block_tree<block_team<Shape::threads>, value> tree;
-  tree.up_sweep(block, totals[Shape::runs - 1], full_threads, op);
+  const auto own = thread.total();
+  tile_tree<Shape, value> tree;
+  tree.up_sweep(block, own, full_threads, op);
 
   int tile_heads = 0;
   for (int w = 0; w < Shape::warps; ++w) {
@@ -126,7 +127,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, type
   }
   const auto start = job.start();
   constexpr bool is_certain = std::is_same_v<plain_t<decltype(start)>, prefix<value, true>>;
-  const with_heads<value> total{tile_heads, warp == 0 ? tree.total(block) : totals[0]};
+  const with_heads<value> total{tile_heads, warp == 0 ? tree.total(block) : own};
   const auto ends =
       look_back(block, cells, 0, role, total, prefix<with_heads<value>, is_certain>{{0, start.value}},
                 adding_heads<plain_t<decltype(op)>>{op});
@@ -140,7 +141,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, type
 
   // The last run ends with the array, as the total of the row that is numbered like it.
   tile.row = heads_before_tile + tile_heads;
-  thread.sweep_down(totals, mine, tile.index == last_tile && (count - 1) / part.size == warp);
+  thread.scan(mine, tile.index == last_tile && (count - 1) / part.size == warp);
 
   [[maybe_unused]] const int room = room_in(runs.out, runs_ended);
   const int key_room = room_in(runs.keys_out, runs_ended + 1);
@@ -171,7 +172,7 @@ void run_runs(Context& gpu, const char* verb, const Runs& runs) {
   using job = typename runs_types<Runs>::template job<tile_shape<1, 1, 1, false>>;
   using tiling = scan_tiling<tuning, job>;
   const bool overflows = may_overflow(runs.out, runs.n) || may_overflow(runs.keys_out, runs.n);
-  const fault overflow = overflows ? gpu.detail_faults().prepare(verb, too_many_kept) : fault{};
+  const fault overflow = overflows ? prepare_fault(gpu, verb, too_many_kept) : fault{};
 
   const auto launch = [&](auto tile) {
     using shape = decltype(tile);
@@ -193,5 +194,6 @@ void run_runs(Context& gpu, const char* verb, const Runs& runs) {
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

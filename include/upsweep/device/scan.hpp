@@ -8,6 +8,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 inline constexpr int largest_item_bytes = 1024;
 
@@ -78,7 +79,7 @@ void scan_in_boxes(context& gpu, const char* verb, const Job& job, const axis_sh
   using shape = typename box_shape_for<Job, Tuning>::type;
   const box_layout layout = plan_boxes<shape>(lines);
   const block_size block{AreRows ? larger(int{shape::threads}, warp_width) : layout.threads(),
-                         layout.slots() * bytes_of<box_slot<Job>>};
+                         layout.slots() * bytes_of<box_slot<Job>>, has_fast_path<typename Job::value>};
   const tile_grid grid{layout.boxes,
                        layout.boxes_down,
                        layout.boxes * layout.width.value,
@@ -166,5 +167,6 @@ void run_scan(Context& gpu, const char* verb, const Job& job, const ragged_shape
   });
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/scan_job.hpp>
+#include <upsweep/device/chunk.hpp>
 #include <upsweep/device/look_back.hpp>
 #include <upsweep/device/output_stage.hpp>
 #include <upsweep/device/tile_layout.hpp>
@@ -9,6 +10,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // The output takes over the input's slice where their items are as large.
 template <class Job>
@@ -54,6 +56,7 @@ template <class Job, class Shape, class Stretch, class Op>
 struct scan_thread {
   using value = typename Job::value;
   using run_values = items<value, Shape::run>;
+  using chunk = chunk_scan<value, Shape::run, Shape::runs, Job::is_unobservable>;
 
   const Job& job;
   const Op& op;
@@ -61,6 +64,7 @@ struct scan_thread {
   const tile_place& tile;
   Stretch part;
   bool starts_row;
+  reach_test<value> range{};
 
   // How many items from the start of a run are real, if anybody could tell.
   UPSWEEP_DEVICE auto real_items(int run) const {
@@ -79,37 +83,23 @@ struct scan_thread {
     return x;
   }
 
-  // The up-sweep over the totals of the runs.
-  UPSWEEP_DEVICE items<value, Shape::runs> sweep_up() const {
-    auto totals = blank<items<value, Shape::runs>>();
-    UPSWEEP_UNROLL
-    for (int run = 0; run < Shape::runs; ++run) {
-      auto x = enter(run);
-      up_sweep(x, real_items(run), op);
-      totals[run] = x[Shape::run - 1];
-    }
-    up_sweep(totals, real_items(0) / Shape::run, op);
-    return totals;
+  UPSWEEP_DEVICE value total() {
+    return chunk::total([&](int run) { return enter(run); }, real_items(0), op, range);
   }
 
   template <bool Certain>
-  UPSWEEP_DEVICE void sweep_down(items<value, Shape::runs> totals, const bounds<value, Certain>& ends,
-                                 bool ends_row) const {
-    down_sweep(totals, real_items(0) / Shape::run, ends, op);
-    UPSWEEP_UNROLL
-    for (int run = 0; run < Shape::runs; ++run) {
-      const auto before = run == 0 ? ends.before : prefix<value, Certain>{totals[larger(run - 1, 0)], true};
-      const auto entered = enter(run);
-      auto x = entered;
-      up_sweep(x, real_items(run), op);
-      down_sweep(x, real_items(run), bounds<value, Certain>{before, totals[run]}, op);
-      if constexpr (!is_discard<typename Job::out_type>) put_results(run, before.value, x, entered);
+  UPSWEEP_DEVICE void scan(const bounds<value, Certain>& ends, bool ends_row) const {
+    const auto finish = [&](int run, const value& before, const run_values& after,
+                            const run_values& entered) {
+      if constexpr (!is_discard<typename Job::out_type>) put_results(run, before, after, entered);
       if constexpr (Job::writes_totals) {
         const int last = part.items_from(run) - 1;
         if (ends_row && last >= 0 && last < Shape::run)
-          job.write_total(device_access{}, tile.row, tile.row_length, pick(x, last));
+          job.write_total(device_access{}, tile.row, tile.row_length, pick(after, last));
       }
-    }
+    };
+    chunk::scan([&](int run) { return enter(run); }, real_items(0), ends.before, {ends.after, true}, op,
+                range, finish);
     if constexpr (!is_discard<typename Job::out_type>) send_stage(stages.out(), job.out, part);
   }
 
@@ -126,6 +116,10 @@ struct scan_thread {
     put_run(stages.out(), job.out, part, run, results);
   }
 };
+
+// The lanes' subtrees of large values would take the registers that another resident tile needs.
+template <class Shape, class Value>
+using tile_tree = block_tree<block_team<Shape::threads>, Value, (has_fast_path<Value> && sizeof(Value) > 12)>;
 
 struct scan_steps {
   int tiles_per_row;
@@ -150,23 +144,24 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, resident_tiles<Shape, type
 
   const auto op = on_this_device(job.op);
   const auto part = stretch_of<Shape, Reversed>(tile, warp, steps.prefetch_items);
-  const scan_thread<Job, Shape, stretch<Shape, Reversed>, plain_t<decltype(op)>> thread{
+  scan_thread<Job, Shape, stretch<Shape, Reversed>, plain_t<decltype(op)>> thread{
       job, op, stages[warp], tile, part, tile.index == 0 && block.rank() == 0};
   load_stage(stages[warp].in, job.in, part);
 
   const auto full_threads = count_if_it_matters<!Job::is_unobservable>(count) / Shape::items;
-  const auto totals = thread.sweep_up();
-  block_tree<block_team<Shape::threads>, typename Job::value> tree;
-  tree.up_sweep(block, totals[Shape::runs - 1], full_threads, op);
+  const auto own = thread.total();
+  tile_tree<Shape, typename Job::value> tree;
+  tree.up_sweep(block, own, full_threads, op);
 
-  const auto total = warp == 0 ? tree.total(block) : totals[0];
+  const auto total = warp == 0 ? tree.total(block) : own;
   const auto ends = look_back(block, cells, number - tile.index, role, total, job.start(), op);
   if (!role.looks_back) return;
 
   const bool ends_row = is_last && (count - 1) / part.size == warp;
-  thread.sweep_down(totals, tree.down_sweep(block, ends, full_threads, op), ends_row);
+  thread.scan(tree.down_sweep(block, ends, full_threads, op), ends_row);
   if (count == 0 && block.rank() == 0) job.write_empty_total(device_access{}, tile.row);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

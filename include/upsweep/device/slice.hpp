@@ -6,6 +6,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 inline constexpr int vector_bytes = 16;
 
@@ -204,5 +205,6 @@ class slice {
   alignas(128) vector vectors_[vectors + 1];  // a skewed span reaches into one more
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

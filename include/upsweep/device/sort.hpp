@@ -9,6 +9,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <class Tuning, class Job>
 int window_capacity(const context& gpu) {
@@ -83,15 +84,15 @@ class sweep_memory {
   sort_control* control() const { return tables_.as<sort_control>(); }
   std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
 
-  sweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
-    return {keys_.arrays,   values_.arrays, tiles,        control(), counts(), counts() + count_words_,
-            prefetch_items, is_in_place_,   draws_tickets};
+  sweep_plan<Job> plan(const sort_tiles& tiles, unsigned tile_count, int prefetch_items) const {
+    return {keys_.arrays,   values_.arrays, tiles,       control(), counts(), counts() + count_words_,
+            prefetch_items, tile_count,     is_in_place_};
   }
 
   const int launches;
 
  private:
-  static constexpr int control_words = 16;
+  static constexpr int control_words = 64;
 
   // The output serves as one of the two, if it can be read back.
   template <class T>
@@ -149,10 +150,13 @@ void sweep(context& gpu, const char* verb, const Job& job, const sweep_memory<Jo
 
   const progress mode = gpu.options().progress;
   const sweep_plan<Job> plan =
-      memory.plan(tiles, Tuning::prefetch_bytes / item_bytes, mode == progress::ticket);
+      memory.plan(tiles, static_cast<unsigned>(tile_count), Tuning::prefetch_bytes / item_bytes);
+  // The compiler may leave room for more blocks than it was asked to.
+  const std::int64_t blocks =
+      smaller<std::int64_t>(tile_count, gpu.detail_facts().multiprocessors * (Shape::resident + 2));
   for (int pass = 0; pass < memory.launches; ++pass) {
     const auto launch = [&](sweep_step step) {
-      launch_blocks(gpu, verb, tile_count, {Shape::threads, Shape::size * item_bytes, true},
+      launch_blocks(gpu, verb, blocks, {Shape::threads, Shape::size * item_bytes, true},
                     sweep_tiles<Shape, Job>, job, plan,
                     sweep_pass<typename Job::key>{pass, step, job.order.last_key(pass), job.order.digit(pass),
                                                   job.order.digit(pass)});
@@ -203,7 +207,7 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
   const std::int64_t n = ragged.items;
   const int limit = window_capacity<Tuning, Job>(gpu) / 2;
   const std::int64_t most_long = smaller(ragged.table.segments, n / (limit + 1));
-  const fault wrong = gpu.detail_faults().prepare(verb, wrong_offset);
+  const fault wrong = prepare_fault(gpu, verb, wrong_offset);
   sweep_tiling<Tuning, Job>::choose(gpu, n, [&](auto tile) {
     using shape = decltype(tile);
     const std::int64_t tiles = most_long == 0 ? 0 : n / shape::size + most_long;
@@ -252,5 +256,6 @@ void run_sort(Context& gpu, const char* verb, const Job& job, const Shape& shape
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

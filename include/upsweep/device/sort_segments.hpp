@@ -6,13 +6,16 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // What the kernels of one sort tell each other. It starts as zeros.
 struct sort_control {
   std::uint64_t claims;     // long segments in the upper half, and their tiles in the lower
   std::uint32_t differ[2];  // the bits in which some key differs from the first of its segment
-  std::uint32_t ticket;
   std::uint32_t has_wrong_offsets;
+  // Every thread reads those, which would queue behind the draws if they shared a line of the cache.
+  std::uint32_t gap[59];
+  std::uint32_t ticket;
 };
 
 // Whole segments, side by side.
@@ -130,5 +133,6 @@ struct claim_tiles {
   }
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -7,6 +7,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // What some slices need of a tile's shape.
 struct stage_needs {
@@ -223,5 +224,6 @@ UPSWEEP_DEVICE void load_stage(Stage& stage, const In& in, const Stretch& part) 
   stage.settle(in, part);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

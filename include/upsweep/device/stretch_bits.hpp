@@ -1,11 +1,13 @@
 // One bit for each item of a warp's stretch, in the order of the scan: heads of segments, or items to keep.
 #pragma once
 
+#include <upsweep/core/segmented_job.hpp>
 #include <upsweep/device/stage.hpp>
 #include <upsweep/warp/scan.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Trades bit k of lane j for bit j of lane k.
 UPSWEEP_DEVICE word transpose_bits(word bits) {
@@ -191,16 +193,6 @@ struct stretch_bits {
   }
 };
 
-// An input with its heads. `starts` says where segments start going forwards.
-template <class In, class Starts>
-struct headed : computed_view<flagged<item_t<In>>> {
-  In in;
-  Starts starts;
-};
-
-template <class In, class Starts>
-inline constexpr bool wraps_an_input<headed<In, Starts>> = true;
-
 template <class In, class Starts>
 struct input_layout<headed<In, Starts>> : input_layout<In> {};
 
@@ -247,5 +239,6 @@ struct input_stage<headed<In, Starts>, Shape> {
   }
 };
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

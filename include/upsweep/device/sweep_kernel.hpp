@@ -10,6 +10,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <int Threads, int Items, int Resident, bool LeavesInLines = false>
 struct sweep_shape {
@@ -71,8 +72,8 @@ struct sweep_plan {
   const std::uint64_t* counts;
   std::uint64_t* cells;
   int prefetch_items;
+  unsigned tile_count;
   bool is_in_place;
-  bool draws_tickets;
 };
 
 template <class Key>
@@ -107,9 +108,11 @@ UPSWEEP_DEVICE void request_value(Value& place, const Values& values, std::int64
   }
 }
 
-template <class Shape, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
-    sweep_tiles(Job job, sweep_plan<Job> plan, sweep_pass<typename Job::key> pass) {
+// Calls before_scatter() once no other tile waits for this one.
+template <class Shape, class Job, class Hook>
+UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
+                               const sweep_pass<typename Job::key>& pass, const pass_turn& turn, int number,
+                               const Hook& before_scatter) {
   using key = typename Job::key;
   using value = typename Job::value;
   __shared__ digit_ranker<Shape::threads> ranker;
@@ -118,12 +121,9 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
   [[maybe_unused]] auto* const sorted_values = reinterpret_cast<value*>(sorted_keys + Shape::size);
   const device_access access;
 
-  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
-  if (!turn.runs) return;
-  const int number = draw_tile(plan.draws_tickets ? &plan.control->ticket : nullptr);
   const tile_place tile = plan.tiles.locate(number, *plan.control);
   const std::int64_t skipped = std::int64_t{tile.index} * Shape::size;
-  if (skipped >= tile.row_length) return;
+  if (skipped >= tile.row_length) return before_scatter();
   if (tile.index == 0) {
     const std::uint64_t start =
         digit_start<Shape::threads>(plan.counts, tile, pass.number, job.order.passes());
@@ -165,7 +165,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
   const digit_cells cells(plan.cells, pass.number);
   if (ranker.owns_digit() && pass.step != sweep_step::only_move)
     cells.publish(number, own + (tile.index == 0 ? slot_to_output[threadIdx.x] : 0), tile.index == 0);
-  if (pass.step == sweep_step::only_count) return;
+  if (pass.step == sweep_step::only_count) return before_scatter();
   const word first_slot = ranker.start_ranking(with_padding);
 
   UPSWEEP_UNROLL
@@ -187,6 +187,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
     if (tile.index != 0 && pass.step == sweep_step::all) cells.publish(number, before + own, true);
     slot_to_output[threadIdx.x] = static_cast<std::int64_t>(before - first_slot);
   }
+  before_scatter();
   if constexpr (Job::has_values) backend::wait_for_copies();
   backend::sync_block();
 
@@ -210,5 +211,29 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
   });
 }
 
+// Blocks draw tiles from a counter until none is left, so they may start in any order. Each draws its next
+// while it scatters, which hides the wait. The last draw of all sets the counter back to 0.
+template <class Shape, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
+    sweep_tiles(Job job, sweep_plan<Job> plan, sweep_pass<typename Job::key> pass) {
+  __shared__ word drawn[2];
+  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
+  if (!turn.runs) return;
+  word ticket = 0;
+  const auto draw = [&] {
+    if (threadIdx.x == 0)
+      ticket = backend::count_up_to(&plan.control->ticket, plan.tile_count + gridDim.x - 1);
+  };
+  draw();
+  UPSWEEP_KEEP_ROLLED
+  for (int side = 0;; side ^= 1) {
+    if (threadIdx.x == 0) drawn[side] = ticket;
+    backend::sync_block();
+    if (drawn[side] >= plan.tile_count) return;
+    sweep_tile<Shape>(job, plan, pass, turn, static_cast<int>(drawn[side]), draw);
+  }
+}
+
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -5,6 +5,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Calls move(slot), in the fewest instructions.
 template <int Threads, class Move>
@@ -52,5 +53,6 @@ UPSWEEP_DEVICE void scatter_in_lines(const digit_ranker<Threads>& ranker, const 
   }
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

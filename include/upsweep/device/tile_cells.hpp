@@ -5,10 +5,11 @@
 #pragma once
 
 #include <upsweep/block/block_tree.hpp>
-#include <upsweep/device/launch.hpp>
+#include <upsweep/device/runtime/launch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // Called once by the whole block. With no `ticket`, blocks take tiles in the order of their indices.
 UPSWEEP_DEVICE int draw_tile(std::uint32_t* ticket) {
@@ -114,5 +115,6 @@ void launch_tiles(context& gpu, const char* verb, const tile_grid& grid, void (*
   launch_pass(tile_cells::last_pass);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

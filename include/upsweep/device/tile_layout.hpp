@@ -6,6 +6,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 struct tile_place {
   std::int64_t row;
@@ -79,5 +80,6 @@ UPSWEEP_DEVICE stretch<Shape, Reversed> stretch_of(const tile_place& tile, int w
   return {origin, clamp(rest, 0, size), rest >= size, skipped == 0, is_inside && rest > 0 ? step : 0};
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -1,10 +1,12 @@
 // How many items a thread of a tile takes, from the sizes of what is staged and combined.
 #pragma once
 
+#include <upsweep/core/fast_path.hpp>
 #include <upsweep/device/stage.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <int Warps, int Items, int Run, bool Staged, bool Swizzled = true>
 struct tile_shape {
@@ -21,9 +23,9 @@ struct tile_shape {
 // The blocks to a multiprocessor that the compiler leaves registers for. Six large tiles fill its shared
 // memory.
 template <class Shape, class Value>
-inline constexpr int resident_tiles = !Shape::is_staged   ? 1
-                                      : sizeof(Value) > 8 ? 5
-                                                          : 6;
+inline constexpr int resident_tiles = !Shape::is_staged                                 ? 1
+                                      : sizeof(Value) > (has_fast_path<Value> ? 16 : 8) ? 5
+                                                                                        : 6;
 
 struct tile_sizes {
   int items;
@@ -46,5 +48,6 @@ constexpr tile_sizes fit_tile(stage_needs needs, int value_bytes, int thread_byt
   return {items, larger(needs.least_run, 1 << log2_up(items) / 2), true};
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

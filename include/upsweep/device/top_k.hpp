@@ -6,6 +6,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 // The k-th least of a block's bits, and how many of those that equal it are among the k.
 template <class Bits>
@@ -164,5 +165,6 @@ void run_top_k(Context& gpu, const char* verb, const Job& job, const rows_shape&
                           shape.outer, {plan.narrowed_length});
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

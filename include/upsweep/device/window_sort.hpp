@@ -8,6 +8,7 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 template <class Job>
 struct window_memory {
@@ -118,5 +119,6 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, 3) sort_windows(Job job, Windows 
   move_in_order<Threads>(memory, window, job.values, job.values_out);
 }
 
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

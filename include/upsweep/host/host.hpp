@@ -79,6 +79,18 @@ struct host_access {
   }
 };
 
+// Bad input that only the work itself can see. The host throws at once, where a device leaves a note.
+struct host_fault {
+  const char* verb;
+  const char* format;
+
+  void report(std::int64_t value) const { fail(verb, format, printable(value)); }
+};
+
+inline host_fault prepare_fault(host_t /*who*/, const char* verb, const char* format) {
+  return {verb, format};
+}
+
 template <class Offsets>
 void check_offsets_on_host(const char* verb, const ragged_shape<Offsets>& shape) {
   for (std::int64_t s = 0, previous = 0; s <= shape.table.segments; ++s) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/backend/host_threads.hpp>
+#include <upsweep/core/fast_path.hpp>
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/host/host.hpp>
 #include <upsweep/host/open_blocks.hpp>
@@ -32,7 +33,8 @@ class host_scan {
   using bounds_type = bounds<value, is_certain>;
 
  public:
-  static constexpr int run = clamp(power_of_two_down(128 / bytes_of<value>), 1, 16);
+  static constexpr int run =
+      has_fast_path<value> ? 16 : clamp(power_of_two_down(128 / bytes_of<value>), 1, 16);
   static constexpr std::int64_t chunk = larger(int{run}, power_of_two_down((256 << 10) / bytes_of<value>));
 
   host_scan(const Job& job, const Row& row) : job_(job), row_(row), op_{job.op} {}
@@ -83,9 +85,12 @@ class host_scan {
   value total_of_chunk(std::int64_t first) const {
     blocks_type runs(job_.start());
     for (std::int64_t i = first; i < first + chunk; i += run) {
-      auto x = enter(i, every_item{});
-      up_sweep(x, every_item{}, op_);
-      runs.merge(x[run - 1], op_);
+      const auto x = enter(i, every_item{});
+      with_operator_for(x, op_, [&](const auto& op, const auto& /*test*/) {
+        auto swept = x;
+        up_sweep(swept, every_item{}, op);
+        runs.merge(swept[run - 1], op_);
+      });
     }
     return runs.total();
   }
@@ -97,24 +102,26 @@ class host_scan {
     std::int64_t i = first;
     for (; i + run <= end; i += run) {
       const auto entered = enter(i, every_item{});
-      auto x = entered;
-      up_sweep(x, every_item{}, op_);
-      bounds_type ends = runs.push(x[run - 1], op_);
-      if (after != nullptr && i + run == end) ends.after = *after;
-      finish(i, every_item{}, entered, x, ends);
+      with_operator_for(entered, op_, [&](const auto& op, const auto& test) {
+        auto x = entered;
+        up_sweep(x, every_item{}, op);
+        bounds_type ends = runs.push(x[run - 1], op_);
+        if (after != nullptr && i + run == end) ends.after = *after;
+        finish(i, every_item{}, entered, x, {test.in_band(ends.before), ends.after}, op);
+      });
     }
     if (i == end) return;
     const int rest = static_cast<int>(end - i);
     const auto entered = enter(i, rest);
     auto x = entered;
     up_sweep(x, rest, op_);
-    finish(i, rest, entered, x, {runs.result(), x[0]});
+    finish(i, rest, entered, x, {runs.result(), x[0]}, op_);
   }
 
-  template <class Count>
+  template <class Count, class Op>
   void finish(std::int64_t first, Count count, const items<value, run>& entered, items<value, run>& x,
-              const bounds_type& ends) const {
-    down_sweep(x, count, ends, op_);
+              const bounds_type& ends, const Op& op) const {
+    down_sweep(x, count, ends, op);
     if constexpr (!is_discard<typename Job::out_type>) {
       using item = item_t<typename Job::out_type>;
       const auto previous = to_exclusive(x, ends.before.value);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <upsweep/ranks/communicator.hpp>
 #include <upsweep/reduce.hpp>
 
@@ -20,11 +21,11 @@ void run_once(host_t /*who*/, const char* /*verb*/, const Body& body) {
 
 #if UPSWEEP_HAS_DEVICE
 inline void copy_and_wait(context& gpu, const char* verb, void* to, const void* from, std::size_t bytes) {
-  copy_and_wait(gpu.stream(), verb, to, from, bytes);
+  gpu.detail_wait(verb, to, from, bytes);
 }
 
 template <class Body>
-void run_once(context& gpu, const char* verb, const Body& body) {
+UPSWEEP_HIDDEN void run_once(context& gpu, const char* verb, const Body& body) {
   for_each_index(gpu, verb, 1, body);
 }
 #endif
@@ -39,10 +40,10 @@ struct write_one {
 
 // Making one is the collective step. It leaves the result at the end of every block with every rank.
 template <class Who, class In, class Out, class Op, class Init>
-class sharded_scan {
+class UPSWEEP_HIDDEN sharded_scan {
   static_assert(is_array<In> && is_array<Out>, "upsweep: a shard is a pointer, a buffer or a container");
   using item = item_t<Out>;
-  using value = accumulator_t<item_t<In>, item>;
+  using value = combined_t<Op, accumulator_t<item_t<In>, item>>;
   using start_type = decltype(first_prefix<value>(std::declval<Op>(), std::declval<Init>()));
 
  public:
@@ -87,11 +88,12 @@ class sharded_scan {
   }
 
  private:
-  std::int64_t checked_length(extent given, bool reduces) const {
+  std::int64_t checked_length(extent given, bool reduces) {
     const std::int64_t n = given.checked(verb_, "n");
     const footprint read = inspect<plain_t<Who>>(verb_, "in", in_, n);
     const footprint written = inspect_output<plain_t<Who>>(verb_, "out", out_, reduces ? 1 : n);
     reduces ? require_apart(verb_, written, read) : require_same_or_apart(verb_, written, read);
+    scope_.emplace(who_, verb_, footprints{read}, footprints{written});
     return n;
   }
 
@@ -134,6 +136,7 @@ class sharded_scan {
   Out out_;
   Op op_;
   Init init_;
+  std::optional<call_scope<Who>> scope_;
   communicator ranks_;
   shard_blocks blocks_;
   std::int64_t first_;

@@ -88,7 +88,7 @@ UPSWEEP_DEVICE auto scan_group(const Who& who, const X& x, const Op& op, const I
   if constexpr (is_power_of_two(held::size) &&
                 scan_rules<typename held::item, out, Op, Init, needs_init>::value) {
     const auto mine = count_if_it_matters<!is_number<out>>(who.count) - who.rank() * held::size;
-    const auto wide = convert_items<promoted_t<out>>(held::unpack(x), mine);
+    const auto wide = convert_items<combined_t<Op, promoted_t<out>>>(held::unpack(x), mine);
     const auto all = scan_items<Wants>(who, wide, on_this_device(op), init);
     return result{held::pack(convert_items<out>(all.inclusive)),
                   held::pack(convert_items<out>(all.exclusive)), convert<out>(all.total)};

@@ -95,8 +95,10 @@ enum cudaDeviceAttr {
   cudaDevAttrComputeCapabilityMinor = 76,
   cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
   cudaDevAttrManagedMemory = 83,
+  cudaDevAttrPageableMemoryAccess = 88,
   cudaDevAttrCooperativeLaunch = 95,
   cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
+  cudaDevAttrMemoryPoolsSupported = 115,
 };
 // NOLINTEND(performance-enum-size)
 
@@ -109,6 +111,7 @@ inline constexpr unsigned cudaHostRegisterDefault = 0, cudaHostRegisterPortable 
 inline constexpr unsigned cudaMemAttachGlobal = 1, cudaMemAttachHost = 2;
 inline constexpr unsigned cudaDeviceScheduleAuto = 0, cudaDeviceScheduleBlockingSync = 4,
                           cudaDeviceMapHost = 8;
+inline constexpr unsigned cudaUserObjectNoDestructorSync = 1, cudaGraphUserObjectMove = 1;
 inline constexpr int cudaCpuDeviceId = -1;
 
 using cudaStream_t = struct CUstream_st*;
@@ -116,6 +119,7 @@ using cudaEvent_t = struct CUevent_st*;
 using cudaGraph_t = struct CUgraph_st*;
 using cudaGraphExec_t = struct CUgraphExec_st*;
 using cudaGraphNode_t = struct CUgraphNode_st*;
+using cudaUserObject_t = struct CUuserObject_st*;
 using cudaHostFn_t = void (*)(void*);
 inline constexpr cudaStream_t cudaStreamLegacy = nullptr;
 extern CUstream_st* const cudaStreamPerThread;
@@ -148,6 +152,7 @@ struct cudaDeviceProp {
   int l2CacheSize = 4 << 20;
   int clockRate = 1000000, memoryClockRate = 1000000, memoryBusWidth = 64;
   int managedMemory = 1, unifiedAddressing = 1, canMapHostMemory = 1;
+  int pageableMemoryAccess = 0, memoryPoolsSupported = 1;
   int concurrentKernels = 0, concurrentManagedAccess = 0, asyncEngineCount = 0, cooperativeLaunch = 0;
   int integrated = 0, ECCEnabled = 0, computeMode = 0, pciBusID = 0, pciDeviceID = 0, pciDomainID = 0;
 };

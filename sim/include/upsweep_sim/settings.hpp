@@ -17,6 +17,8 @@ struct settings {
   bool out_of_order = false;  // UPSWEEP_SIM_OUT_OF_ORDER: blocks start in a seeded order
   bool unchecked = false;     // UPSWEEP_SIM_UNCHECKED: skip the checks of a program built with them
   int shared_kb = 228;        // UPSWEEP_SIM_SHARED_KB: the shared memory of a multiprocessor
+  int devices = 2;            // UPSWEEP_SIM_DEVICES
+  bool pools = true;          // UPSWEEP_SIM_POOLS: whether cudaMallocAsync works
 };
 
 settings& current_settings();

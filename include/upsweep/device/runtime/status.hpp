@@ -6,10 +6,12 @@
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
 
 inline void require_success(const char* verb, backend::status code) {
-  if (code != backend::success)
-    fail(error_kind::device, verb, "%s reports: %s", backend::name, backend::take_error(code));
+  if (code == backend::success) return;
+  fail(code == backend::out_of_memory ? error_kind::no_memory : error_kind::device, verb, "%s reports: %s",
+       backend::name, backend::take_error(code));
 }
 
 inline void require_memory(const char* verb, std::size_t bytes, backend::status code) {
@@ -18,11 +20,6 @@ inline void require_memory(const char* verb, std::size_t bytes, backend::status 
   require_success(verb, code);
 }
 
-inline void copy_and_wait(backend::stream queue, const char* verb, void* to, const void* from,
-                          std::size_t bytes) {
-  if (bytes > 0) require_success(verb, backend::copy(to, from, bytes, queue));
-  require_success(verb, backend::wait(queue));
-}
-
+}  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

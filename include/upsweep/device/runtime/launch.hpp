@@ -2,11 +2,12 @@
 #pragma once
 
 #include <upsweep/core/arguments.hpp>
-#include <upsweep/device/context.hpp>
+#include <upsweep/device/runtime/context.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep {
 namespace detail {
+inline namespace UPSWEEP_KERNELS {
 
 inline constexpr std::int64_t most_blocks = 0x7fffffff;
 
@@ -69,12 +70,21 @@ Parameter kernel_argument(Argument&& argument) {
   }
 }
 
+// A kernel may write through any pointer that is not to const.
+template <class Parameter>
+Parameter noted([[maybe_unused]] const device_call& call, const Parameter& argument) {
+  if constexpr (std::is_pointer_v<Parameter> && !std::is_const_v<std::remove_pointer_t<Parameter>>)
+    call.note_use(reinterpret_cast<std::uintptr_t>(argument), true);
+  return argument;
+}
+
+}  // namespace UPSWEEP_KERNELS
 }  // namespace detail
 
 // `blocks` and `threads` are integers or dim3. No blocks is no work.
 template <class... Parameters, class Blocks, class Threads, class... Arguments>
-void launch(const context& gpu, void (*kernel)(Parameters...), Blocks blocks, Threads threads,
-            Arguments&&... arguments) {
+UPSWEEP_HIDDEN void launch(const context& gpu, void (*kernel)(Parameters...), Blocks blocks, Threads threads,
+                           Arguments&&... arguments) {
   static_assert(sizeof...(Parameters) == sizeof...(Arguments),
                 "upsweep: launch needs one argument for each of the kernel's parameters");
   const dim3 grid = detail::launch_size("blocks", blocks);
@@ -83,8 +93,10 @@ void launch(const context& gpu, void (*kernel)(Parameters...), Blocks blocks, Th
   if (size < 1 || size > 1024)
     detail::fail("launch", "threads is %.0f, but a block has from 1 to 1024", size);
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-  detail::require_success("launch", backend::launch(kernel, grid, block, 0, gpu.stream(),
-                                                    detail::kernel_argument<Parameters>(arguments)...));
+  const detail::device_call call(gpu, "launch", {}, {});
+  detail::require_success(
+      "launch", backend::launch(kernel, grid, block, 0, gpu.stream(),
+                                detail::noted(call, detail::kernel_argument<Parameters>(arguments))...));
 }
 
 }  // namespace upsweep
