@@ -39,7 +39,7 @@ as_python_module() {
   mapfile -t folders < <(build/python-env/bin/python -c \
     'import nanobind, sysconfig; print(nanobind.include_dir(), sysconfig.get_path("include"), sep="\n")')
   [[ $file != */device.cu ]] || common+=(-DUPSWEEP_SIMULATOR -I"$PWD/sim/include")
-  "${tidy[@]}" -- -x c++ -fopenmp "${common[@]}" "${folders[@]/#/-isystem}" -DUPSWEEP_VERSION='""' \
+  "${tidy[@]}" -- -x c++ "${common[@]}" "${folders[@]/#/-isystem}" -DUPSWEEP_VERSION='""' \
     -DUPSWEEP_PYTHON_HAS_DEVICE=1
 }
 
@@ -66,7 +66,7 @@ check() {
     "${tidy[@]}" -- -x c++ "${common[@]}" -I"$PWD/webgpu/include" -isystem build/webgpu-env/include
   else
     [[ $file != *.cu ]] || common+=(-include cuda_runtime.h)
-    "${tidy[@]}" -- -x c++ -fopenmp -DUPSWEEP_SIMULATOR "${common[@]}" -I"$PWD/sim/include" -I"$PWD/sim" \
+    "${tidy[@]}" -- -x c++ -DUPSWEEP_SIMULATOR "${common[@]}" -I"$PWD/sim/include" -I"$PWD/sim" \
       -I$build/sim/Release
   fi
 }

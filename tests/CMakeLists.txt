@@ -18,14 +18,13 @@ foreach(lanes 32 64)
 endforeach()
 
 # With the processor's own instructions, the compiler would fuse multiplies and adds if it could.
-upsweep_wrap_sources(host_sources host cpp ${everywhere})
+upsweep_wrap_sources(host_sources host cpp ${everywhere} suite/host_threads.cu)
 add_executable(suite-host ${host_sources})
 target_link_libraries(suite-host PRIVATE upsweep::upsweep test_support)
 target_compile_options(suite-host PRIVATE -march=native -ffp-contract=fast)
 foreach(threads 1 3)
   add_test(NAME suite.host.${threads}_threads COMMAND suite-host)
-  set_tests_properties(suite.host.${threads}_threads PROPERTIES
-    ENVIRONMENT "OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
+  set_tests_properties(suite.host.${threads}_threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=${threads})
 endforeach()
 
 if(gpu_backend)

@@ -9,10 +9,6 @@
 #include "call.hpp"
 #include "verbs.hpp"
 
-#if defined(_OPENMP)
-#include <omp.h>
-#endif
-
 namespace upsweep::python {
 namespace {
 
@@ -183,13 +179,6 @@ void bind_sorts(nb::module_& m) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 }
 
-// A forked child would wait forever for its parent's OpenMP threads. The next call starts new ones.
-void end_threads() {
-#if defined(_OPENMP)
-  omp_pause_resource_all(omp_pause_soft);
-#endif
-}
-
 }  // namespace
 }  // namespace upsweep::python
 
@@ -198,7 +187,6 @@ NB_MODULE(_native, m) {  // NOLINT(performance-unnecessary-value-param): the mac
   nb::register_exception_translator(translate_error);
   m.attr("version") = UPSWEEP_VERSION;
   m.attr("has_cuda") = static_cast<bool>(UPSWEEP_PYTHON_HAS_DEVICE);
-  m.def("end_threads", end_threads);
   bind_arrays(m);
   bind_scans(m);
   bind_shards(m);

@@ -30,7 +30,7 @@ echo "Built $(ls build/wheel) in $SECONDS s, with CUDA $with_cuda"
 
 "$python" -m uv pip install --quiet --python "$python" --reinstall --no-deps build/wheel/*.whl
 pytest=(-m pytest --quiet -p no:cacheprovider)
-OMP_WAIT_POLICY=passive "$python" "${pytest[@]}" --numprocesses 2 "$@"
+"$python" "${pytest[@]}" --numprocesses 2 "$@"
 [[ -n ${EVERYTHING-} ]] || exit 0
 
 scripts/install-packages.sh sim/packages.txt

@@ -1,5 +1,6 @@
 """What the package does to the process around it."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -33,6 +34,26 @@ def test_a_forked_child_can_go_on(monkeypatch):
             signal.alarm(60)
             os._exit(int(upsweep.cumsum(x)[-1] != len(x)))
         assert os.wait()[1] == 0 and upsweep.cumsum(x)[-1] == len(x)
+    """)
+
+
+def test_it_needs_no_openmp_that_could_clash_with_pytorchs():
+    needed = subprocess.run(["ldd", upsweep._native.__file__], check=True, capture_output=True, text=True).stdout
+    assert "libc.so" in needed and not re.search(r"lib[gi]?omp", needed)
+
+
+def test_the_bits_do_not_change_when_the_caller_flushes_denormals(monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    run("""
+        import numpy, torch, upsweep
+        least = numpy.ones(1 << 20, "int32").view("float32")
+        upsweep.cumsum(least)
+        assert torch.set_flush_denormal(True)
+        counts = numpy.arange(1, len(least) + 1)
+        assert (upsweep.cumsum(least).view("int32") == counts).all()
+        assert (upsweep.scan(least, reverse=True).view("int32") == counts[::-1]).all()
+        assert (least[:1] * 2).view("int32") == 0
     """)
 
 

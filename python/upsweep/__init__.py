@@ -1,7 +1,5 @@
 """Scans, compaction and radix sort for NumPy, PyTorch, CuPy and JAX, with the same bits on CPU and GPU."""
 
-import os
-
 from upsweep import _native
 from upsweep._compaction import group_by, nonzero, select, unique_consecutive
 from upsweep._scans import (
@@ -43,5 +41,3 @@ __version__: str = _native.version
 
 has_cuda: bool = _native.has_cuda
 """Whether this build holds the GPU kernels."""
-
-os.register_at_fork(before=_native.end_threads)

@@ -7,7 +7,7 @@ endif()
 function(project_test name script)
   add_test(NAME project.${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
   set(environment "ROOT=${PROJECT_SOURCE_DIR}" "UPSWEEP_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
-                  "NVCC=${nvcc}" "CHECK=$<TARGET_FILE:upsweep-check>" OMP_WAIT_POLICY=passive)
+                  "NVCC=${nvcc}" "CHECK=$<TARGET_FILE:upsweep-check>")
   set_tests_properties(project.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endfunction()
 
@@ -25,6 +25,7 @@ project_test(demo demo.sh)
 
 project_test(headers headers.sh)
 project_test(cpp_and_cu_link link.sh)
+project_test(threads_end_with_their_library unload.sh)
 project_test(compiles_from_sm_75_to_sm_120 chips.sh 75 120)
 
 project_test(install_and_find_package install.sh)

@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 
 cmake --install "$1" --prefix "$work/prefix" >/dev/null
 awk '/^```/ { inside = /^```cpp/; next } inside' "$here/../../docs/webgpu.md" >"$work/examples.cpp"
-cmake -S "$here/consumer" -B "$work" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix;$2" -DUPSWEEP_OPENMP=OFF >/dev/null
+cmake -S "$here/consumer" -B "$work" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix;$2" >/dev/null
 cmake --build "$work" -j 1
 "$work/consumer"
 

@@ -1,42 +1,63 @@
-// The CPU's cores: all of them through OpenMP where the build has it, and otherwise the calling one.
+// The CPU's cores: all of them on Linux, and elsewhere the calling one.
 #pragma once
 
 #include <cstdint>
 #include <exception>
 
-#if defined(_OPENMP)
-#include <omp.h>
+// Before 2.34, glibc has threads only under -pthread, which defines _REENTRANT.
+#if defined(__linux__) && (!defined(__GLIBC__) || __GLIBC_MINOR__ >= 34 || defined(_REENTRANT))
+#define UPSWEEP_HAS_THREADS 1
+#include <upsweep/backend/thread_pool.hpp>
+#else
+#define UPSWEEP_HAS_THREADS 0
 #endif
 
 namespace upsweep::detail {
 
-inline int host_threads() {
-#if defined(_OPENMP)
-  return omp_get_max_threads();
-#else
-  return 1;
-#endif
-}
+#if UPSWEEP_HAS_THREADS
 
-// Runs task(0) to task(count - 1). A thread gets the same tasks for the same count, and so finds its data in
-// its cache. An exception from a user's function comes out here.
+inline int host_threads() { return thread_pool::instance().threads(); }
+
+// A call's tasks, and the first exception that one of them threw.
+template <class Task>
+struct shared_tasks {
+  const Task& task;
+  std::atomic<bool> has_failed{false};
+  std::exception_ptr failure{};
+
+  static bool run_one(void* job, std::int64_t i) noexcept {
+    auto& tasks = *static_cast<shared_tasks*>(job);
+#if defined(__cpp_exceptions)
+    try {
+      tasks.task(i);
+    } catch (...) {
+      if (!tasks.has_failed.exchange(true)) tasks.failure = std::current_exception();
+    }
+#else
+    tasks.task(i);
+#endif
+    return !tasks.has_failed;
+  }
+};
+
+// Runs task(0) to task(count - 1), in any order. An exception from a user's function comes out here.
 template <class Task>
 void for_each_task(std::int64_t count, const Task& task) {
-#if defined(_OPENMP)
-  std::exception_ptr failure;
-#pragma omp parallel for schedule(static) if (count > 1)
-  for (std::int64_t i = 0; i < count; ++i) {
-    try {
-      task(i);
-    } catch (...) {
-#pragma omp critical(upsweep_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
-#else
-  for (std::int64_t i = 0; i < count; ++i) task(i);
-#endif
+  shared_tasks<Task> tasks{task};
+  if (count <= 1 || !thread_pool::instance().try_run(count, tasks.run_one, &tasks))
+    for (std::int64_t i = 0; i < count && tasks.run_one(&tasks, i);) ++i;
+  if (tasks.failure) std::rethrow_exception(tasks.failure);
 }
+
+#else
+
+inline int host_threads() { return 1; }
+
+template <class Task>
+void for_each_task(std::int64_t count, const Task& task) {
+  for (std::int64_t i = 0; i < count; ++i) task(i);
+}
+
+#endif
 
 }  // namespace upsweep::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <new>
+#include <upsweep/backend/float_mode.hpp>
 #include <upsweep/core/checked_shapes.hpp>
 
 namespace upsweep {
@@ -22,6 +23,9 @@ namespace detail {
 class host_call {
  public:
   host_call(host_t /*who*/, const char* /*verb*/, footprints /*reads*/, footprints /*writes*/) {}
+
+ private:
+  standard_float_mode mode_;
 };
 
 // Two-sided in name only, so that the code shared with the device may call it.

@@ -46,26 +46,31 @@ class host_scan {
     const std::int64_t threads = host_threads();
     if (threads == 1 || row_.length <= 2 * chunk) return on_one_thread();
 
-    // The last chunk is left out, full or not: nothing needs its total.
-    const std::int64_t chunks = (row_.length - 1) / chunk;
+    const std::int64_t whole = row_.length / chunk;
+    const std::int64_t chunks = divide_up(row_.length, chunk);
     blocks_type earlier(job_.start());
     // Threads meet twice a round, which is slow on a busy machine, so a round is as long as caches allow.
     const std::int64_t most = Job::writes_along_the_row ? threads * 8 : chunks;
     std::vector<bounds_type> ends(smaller(most, chunks), blank<bounds_type>());
+    const auto scan_rest = [&] { scan_part(whole * chunk, row_.length % chunk, earlier.result(), nullptr); };
     for (std::int64_t done = 0; done < chunks; done += most) {
+      // Both steps count a short last chunk, so that a thread has the same chunks in each.
       const std::int64_t round = smaller(most, chunks - done);
-      for_each_task(round, [&](std::int64_t t) { ends[t].after = total_of_chunk((done + t) * chunk); });
-      for (std::int64_t t = 0; t < round; ++t) ends[t] = earlier.push(ends[t].after, op_);
-      if (!Job::writes_along_the_row) continue;
+      const std::int64_t totalled = smaller(most, whole - done);
       for_each_task(round, [&](std::int64_t t) {
-        scan_part((done + t) * chunk, chunk, ends[t].before, &ends[t].after);
+        if (t < totalled) ends[t].after = total_of_chunk((done + t) * chunk);
       });
+      for (std::int64_t t = 0; t < totalled; ++t) ends[t] = earlier.push(ends[t].after, op_);
+      if constexpr (Job::writes_along_the_row) {
+        for_each_task(round, [&](std::int64_t t) {
+          t < totalled ? scan_part((done + t) * chunk, chunk, ends[t].before, &ends[t].after) : scan_rest();
+        });
+      }
     }
-
-    const std::int64_t rest = row_.length - chunks * chunk;
-    if (rest < chunk) return scan_part(chunks * chunk, rest, earlier.result(), nullptr);
-    const bounds_type last = earlier.push(total_of_chunk(chunks * chunk), op_);
-    scan_part(chunks * chunk, chunk, last.before, &last.after);
+    if constexpr (!Job::writes_along_the_row) {
+      if (whole < chunks) return scan_rest();
+      job_.write_total(host_access{}, row_.row, row_.length, earlier.result().value);
+    }
   }
 
  private:
