@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # One suite, built for each back end.
 set(everywhere support/main.cu suite/flat_scan.cu suite/item_types.cu suite/operators.cu suite/adaptors.cu
                suite/bad_input.cu suite/axes.cu suite/segments.cu suite/derived_scans.cu suite/compaction.cu
-               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu)
+               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu suite/porting.cu)
 set(on_devices suite/context.cu suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)
 
 add_library(test_support STATIC support/compare.cpp)
@@ -34,7 +34,7 @@ if(gpu_backend)
   set_tests_properties(suite.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 endif()
 if(CMAKE_CUDA_COMPILER)
-  target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu)
+  target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu suite/beside_cub.cu)
 endif()
 
 option(UPSWEEP_INSPECT_HIP "Test the HIP back end as far as that needs no AMD card" OFF)

@@ -54,8 +54,11 @@ void partition(Who&& who, In&& in, Kept&& kept, Rejected&& rejected, Count&& cou
 template <class Who, class In, class Out, class Count, class N, detail::if_executor<Who> = 0>
 void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
   using namespace detail;
-  call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
-                                    bound_of(discard), view_of(count), n);
+  constexpr bool fits = can_hold<Out, In>;
+  static_assert(fits, "upsweep: out cannot hold every key; the order is unique(who, in, out, count, n)");
+  if constexpr (fits)
+    call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
+                                      bound_of(discard), view_of(count), n);
 }
 
 // The first key of each run of equal keys, and the run's result, with the bits of a scan by_keys.
@@ -64,8 +67,13 @@ template <class Who, class Keys, class In, class KeysOut, class Out, class Count
 void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out, Count&& count, const N& n,
                    Op op = {}) {
   using namespace detail;
-  call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
-                     op);
+  constexpr bool fits = can_hold<KeysOut, Keys>;
+  static_assert(fits,
+                "upsweep: keys_out cannot hold every key; the order is "
+                "reduce_by_key(who, keys, in, keys_out, out, count, n)");
+  if constexpr (fits)
+    call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
+                       op);
 }
 
 // The first item and the length of each run of equal neighbours.
@@ -73,8 +81,13 @@ template <class Who, class In, class Values, class Lengths, class Count, class N
           detail::if_executor<Who> = 0>
 void run_lengths(Who&& who, In&& in, Values&& values, Lengths&& lengths, Count&& count, const N& n) {
   using namespace detail;
-  call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
-                                   bound_of(values), bound_of(lengths), view_of(count), n);
+  constexpr bool fits = can_hold<Values, In>;
+  static_assert(fits,
+                "upsweep: values cannot hold every key; the order is "
+                "run_lengths(who, in, values, lengths, count, n)");
+  if constexpr (fits)
+    call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
+                                     bound_of(values), bound_of(lengths), view_of(count), n);
 }
 
 }  // namespace upsweep

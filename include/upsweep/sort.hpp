@@ -12,7 +12,10 @@ namespace upsweep {
 template <class Who, class In, class Out, class Shape, detail::if_executor<Who> = 0>
 void sort(Who&& who, In&& in, Out&& out, const Shape& shape, sort_order order = ascending) {
   using namespace detail;
-  call_sort("sort", {"in", "out", ""}, who, view_of(in), no_values{}, view_of(out), discard, shape, order);
+  constexpr bool fits = can_hold<Out, In>;
+  static_assert(fits, "upsweep: out cannot hold every key; the order is sort(who, in, out, shape)");
+  if constexpr (fits)
+    call_sort("sort", {"in", "out", ""}, who, view_of(in), no_values{}, view_of(out), discard, shape, order);
 }
 
 template <class Who, class Keys, class Values, class KeysOut, class ValuesOut, class Shape,
@@ -20,8 +23,13 @@ template <class Who, class Keys, class Values, class KeysOut, class ValuesOut, c
 void sort_pairs(Who&& who, Keys&& keys, Values&& values, KeysOut&& keys_out, ValuesOut&& values_out,
                 const Shape& shape, sort_order order = ascending) {
   using namespace detail;
-  call_sort("sort_pairs", {"keys", "keys_out", "values_out"}, who, view_of(keys), view_of(values),
-            view_of(keys_out), view_of(values_out), shape, order);
+  constexpr bool fits = can_hold<KeysOut, Keys> && can_hold<ValuesOut, Values>;
+  static_assert(fits,
+                "upsweep: an output cannot hold every key or value; the order is "
+                "sort_pairs(who, keys, values, keys_out, values_out, shape)");
+  if constexpr (fits)
+    call_sort("sort_pairs", {"keys", "keys_out", "values_out"}, who, view_of(keys), view_of(values),
+              view_of(keys_out), view_of(values_out), shape, order);
 }
 
 // Indices count from the start of the row or segment.
@@ -39,10 +47,14 @@ void top_k(Who&& who, Keys&& keys, KeysOut&& keys_out, Indices&& indices, const 
            detail::extent k, sort_order order = descending) {
   using namespace detail;
   static_assert(std::is_integral_v<Shape> || std::is_same_v<Shape, rows>, "upsweep: top_k takes n or rows");
-  if constexpr (std::is_integral_v<Shape>) {
+  constexpr bool fits = can_hold<KeysOut, Keys>;
+  static_assert(fits,
+                "upsweep: keys_out cannot hold every key; the order is "
+                "top_k(who, keys, keys_out, indices, shape, k)");
+  if constexpr (fits && std::is_integral_v<Shape>) {
     call_top_k(who, view_of(keys), view_of(keys_out), view_of(indices),
                rows{1, extent(shape).checked("top_k", "n")}, k, order);
-  } else if constexpr (std::is_same_v<Shape, rows>) {
+  } else if constexpr (fits && std::is_same_v<Shape, rows>) {
     call_top_k(who, view_of(keys), view_of(keys_out), view_of(indices), shape, k, order);
   }
 }

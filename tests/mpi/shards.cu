@@ -125,6 +125,22 @@ TEST(shards, bad_input_on_one_rank_throws_on_all_and_writes_nothing) {
   });
 }
 
+TEST(shards, an_intercommunicator_is_refused_on_every_rank) {
+  const bool is_alone = rank_in(MPI_COMM_WORLD) == 0;
+  MPI_Comm own_side = MPI_COMM_NULL;
+  MPI_Comm both_sides = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, is_alone ? 0 : 1, 0, &own_side);
+  MPI_Intercomm_create(own_side, 0, MPI_COMM_WORLD, is_alone ? 1 : 0, 0, &both_sides);
+  executor who;
+  auto data = make_array(who, std::vector<float>{1, 1});
+  EXPECT_EQ(
+      complaint_of([&] { up::inclusive_scan(up::across(both_sides, who), data, data, 2); }),
+      "inclusive_scan: the communicator is an intercommunicator, but shards lie on the ranks of one group");
+  EXPECT_TRUE(same_bits(read(data), {1, 1}));
+  MPI_Comm_free(&both_sides);
+  MPI_Comm_free(&own_side);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {

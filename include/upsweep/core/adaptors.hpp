@@ -59,6 +59,14 @@ inline constexpr bool
     is_container<X, std::void_t<decltype(std::declval<X&>().data() + std::declval<X&>().size())>> =
         std::is_pointer_v<decltype(std::declval<X&>().data())>;
 
+// Such as thrust::device_vector, whose data() gives an object that holds the pointer.
+template <class X, class = void>
+inline constexpr bool wraps_its_pointer = false;
+template <class X>
+inline constexpr bool
+    wraps_its_pointer<X, std::void_t<decltype(std::declval<X&>().data().get() + std::declval<X&>().size())>> =
+        std::is_pointer_v<decltype(std::declval<X&>().data().get())>;
+
 template <class X, class = void>
 inline constexpr memory_space space_of_container = memory_space::unknown;
 template <class X>
@@ -74,6 +82,12 @@ auto view_of(X&& x) {
   } else if constexpr (is_container<given>) {
     using item = std::remove_pointer_t<decltype(x.data())>;
     return array<item, space_of_container<plain_t<X>>>{x.data(), static_cast<std::int64_t>(x.size())};
+  } else if constexpr (wraps_its_pointer<given>) {
+    using item = std::remove_pointer_t<decltype(x.data().get())>;
+    // A container hands out proxies where the host cannot reach its items.
+    constexpr auto space =
+        std::is_reference_v<decltype(*x.data())> ? memory_space::unknown : memory_space::device;
+    return array<item, space>{x.data().get(), static_cast<std::int64_t>(x.size())};
   } else {
     return x;
   }

@@ -84,9 +84,9 @@ footprint inspect([[maybe_unused]] const char* verb, const char* name, [[maybe_u
 
 template <class Who, class T, memory_space Space>
 footprint inspect(const char* verb, const char* name, const array<T, Space>& given, std::int64_t needed) {
-  static_assert(
-      Space == memory_space::unknown || Space == Who::memory,
-      "upsweep: up::host cannot reach an up::buffer, nor a device a std::vector; copy the items across");
+  static_assert(Space == memory_space::unknown || Space == Who::memory,
+                "upsweep: up::host cannot reach an up::buffer or a device_vector, nor a device a "
+                "std::vector; copy the items across");
   return array_footprint(verb, name, given.data, given.size, needed, sizeof(T), alignof(T));
 }
 

@@ -61,14 +61,6 @@ inline constexpr bool keeps_flagged = false;
 template <class Flags>
 inline constexpr bool keeps_flagged<keep_flagged<Flags>> = true;
 
-struct is_not_zero {
-  UPSWEEP_EITHER_SIDE
-  template <class T>
-  UPSWEEP_INLINE bool operator()(const T& x) const {
-    return static_cast<bool>(convert<promoted_t<T>>(x));
-  }
-};
-
 // What the first output gets. The second, if any, gets the rejected items, or the lengths of the runs.
 enum class compacted : std::uint8_t { items, places, runs };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <type_traits>
-#include <upsweep/core/operators.hpp>
+#include <upsweep/core/item_traits.hpp>
 
 namespace upsweep::detail {
 
@@ -83,7 +83,12 @@ struct scan_rules {
   static constexpr bool fits = !std::is_same_v<Op, plus> || !std::is_same_v<Out, bool>;
   static_assert(fits, "upsweep: a sum does not fit in bool; use an integer output or init, or up::bit_or");
 
-  static constexpr bool value = copyable && starts && fits;
+  static constexpr bool combines = can_combine<Op, accumulator_t<In, Out>>;
+  static_assert(combines,
+                "upsweep: the operator does not apply to these items; give their type the +, *, <, &, | or ^ "
+                "that it needs, or pass an operator of your own");
+
+  static constexpr bool value = copyable && starts && fits && combines;
 };
 
 }  // namespace upsweep::detail

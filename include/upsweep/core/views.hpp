@@ -3,6 +3,7 @@
 
 #include <upsweep/core/accumulator.hpp>
 #include <upsweep/core/arguments.hpp>
+#include <upsweep/core/item_traits.hpp>
 
 namespace upsweep {
 namespace detail {
@@ -19,7 +20,20 @@ UPSWEEP_INLINE void write_converted([[maybe_unused]] const Access& access, [[may
   if constexpr (!is_discard<Out>) access.write(out, i, convert<item_t<Out>>(x));
 }
 
-// Whether each item is not zero. -0 is zero, and a NaN is not.
+// -0 is zero, and a NaN is not.
+struct is_not_zero {
+  UPSWEEP_EITHER_SIDE
+  template <class T>
+  UPSWEEP_INLINE bool operator()(const T& x) const {
+    static_assert(can_convert<bool, T>, "upsweep: flags, and the items of nonzero, must convert to bool");
+    if constexpr (can_convert<bool, T>) {
+      return static_cast<bool>(convert<promoted_t<T>>(x));
+    } else {
+      return false;
+    }
+  }
+};
+
 template <class In>
 struct set_flags : computed_view<bool> {
   In in;
@@ -27,7 +41,7 @@ struct set_flags : computed_view<bool> {
   UPSWEEP_EITHER_SIDE
   template <class Access>
   UPSWEEP_INLINE bool at(const Access& access, std::int64_t i) const {
-    return static_cast<bool>(convert<promoted_t<item_t<In>>>(access.read(in, i)));
+    return is_not_zero{}(access.read(in, i));
   }
 };
 template <class In>
@@ -36,7 +50,12 @@ inline constexpr bool wraps_an_input<set_flags<In>> = true;
 UPSWEEP_EITHER_SIDE
 template <class T>
 UPSWEEP_INLINE bool are_equal(const T& a, const T& b) {
-  return convert<promoted_t<T>>(a) == convert<promoted_t<T>>(b);
+  static_assert(can_equate<T>, "upsweep: to find runs of equal keys, their type needs an operator==");
+  if constexpr (can_equate<T>) {
+    return convert<promoted_t<T>>(a) == convert<promoted_t<T>>(b);
+  } else {
+    return false;
+  }
 }
 
 // Whether each item but the first differs from the one before it.

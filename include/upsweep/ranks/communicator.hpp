@@ -16,6 +16,10 @@ class communicator {
  public:
   communicator(const char* verb, MPI_Comm handle) : verb_(verb), handle_(handle) {
     if (handle == MPI_COMM_NULL) fail(verb, "the communicator is MPI_COMM_NULL");
+    int joins_two_groups = 0;
+    check(MPI_Comm_test_inter(handle, &joins_two_groups));
+    if (joins_two_groups != 0)
+      fail(verb, "the communicator is an intercommunicator, but shards lie on the ranks of one group");
     check(MPI_Comm_rank(handle, &rank_));
     check(MPI_Comm_size(handle, &size_));
   }
@@ -28,11 +32,15 @@ class communicator {
   std::vector<std::int64_t> run_together(const Step& step) const {
     std::int64_t own = -1;
     std::exception_ptr failure;
+#if defined(__cpp_exceptions)
     try {
       own = step();
     } catch (...) {
       failure = std::current_exception();
     }
+#else
+    own = step();
+#endif
     std::vector<std::int64_t> all(size_);
     check(MPI_Allgather(&own, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, handle_));
     if (failure) std::rethrow_exception(failure);
