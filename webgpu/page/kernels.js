@@ -7,7 +7,7 @@ const PATIENCE = 256;
 const LAST_TILE_FIRST = false;
 const JOB_WORDS = 12;
 const MOST_COUNTING_WORKGROUPS = 1024;
-const SCAN_FILES = ["scan/float_extremes", "scan/tree", "scan/look_back", "scan/tile"];
+const SCAN_FILES = ["scan/float_extremes", "scan/plain_items", "scan/tree", "scan/look_back", "scan/tile"];
 
 export const SUM = "fn op(a: T, b: T) -> T { return a + b; }";
 

@@ -1,7 +1,6 @@
 #include "device.hpp"
 
 #include <algorithm>
-#include <upsweep/core/error.hpp>
 
 namespace upsweep::webgpu::detail {
 namespace {
@@ -69,8 +68,8 @@ owned<WGPUBindGroupLayout> make_layout(WGPUDevice handle, const kernel_recipe& r
 
 }  // namespace
 
-void fail(const char* verb, const std::string& message) {
-  throw error(error_kind::bad_argument, (verb + (": " + message)).c_str());
+void fail(const char* verb, const std::string& message, error_kind kind) {
+  throw error(kind, (verb + (": " + message)).c_str());
 }
 
 device::device(WGPUDevice handle, const context_options& chosen)
@@ -105,13 +104,15 @@ shader_source device::common_source() const {
       .files({"grid.wgsl"});
 }
 
-void device::guard(const char* verb, const std::string& failure, const std::function<void()>& work) {
-  constexpr WGPUErrorFilter filters[] = {WGPUErrorFilter_Validation, WGPUErrorFilter_OutOfMemory};
-  for (const WGPUErrorFilter filter : filters) wgpuDevicePushErrorScope(get(), filter);
+void device::guard(const char* verb, error_kind kind, const std::string& failure,
+                   const std::function<void()>& work) {
+  wgpuDevicePushErrorScope(get(), WGPUErrorFilter_Validation);
+  wgpuDevicePushErrorScope(get(), WGPUErrorFilter_OutOfMemory);
   work();
-  std::string cause;
-  for (std::size_t i = 0; i < std::size(filters); ++i) cause += pop_error(get());
-  if (!cause.empty()) fail(verb, failure + ": " + cause);
+  const std::string shortage = pop_error(get());
+  const std::string refusal = pop_error(get());
+  if (!shortage.empty()) fail(verb, failure + ": " + shortage, error_kind::no_memory);
+  if (!refusal.empty()) fail(verb, failure + ": " + refusal, kind);
 }
 
 const kernel& device::compile(const char* verb, const kernel_recipe& recipe) {
@@ -122,10 +123,12 @@ const kernel& device::compile(const char* verb, const kernel_recipe& recipe) {
   const WGPUShaderSourceWGSL code{{nullptr, WGPUSType_ShaderSourceWGSL}, view_of(text)};
   const WGPUShaderModuleDescriptor module_descriptor{&code.chain, view_of(recipe.entry_point)};
   owned<WGPUShaderModule> module;
-  guard(verb, recipe.failure, [&] { module = own(wgpuDeviceCreateShaderModule(get(), &module_descriptor)); });
+  guard(verb, recipe.has_users_code ? error_kind::bad_argument : error_kind::device,
+        recipe.has_users_code ? "op does not compile" : "the device cannot build its shader",
+        [&] { module = own(wgpuDeviceCreateShaderModule(get(), &module_descriptor)); });
 
   kernel made;
-  guard(verb, "the device cannot build its pipeline", [&] {
+  guard(verb, error_kind::device, "the device cannot build its pipeline", [&] {
     made.layout = make_layout(get(), recipe);
     WGPUBindGroupLayout group = made.layout.get();
     const WGPUPipelineLayoutDescriptor groups{nullptr, view_of(recipe.entry_point), 1, &group};
@@ -143,7 +146,8 @@ owned<WGPUBuffer> device::make_buffer(const char* verb, std::uint64_t bytes, WGP
                                       bool is_mapped) {
   const WGPUBufferDescriptor descriptor{nullptr, view_of("upsweep"), usage, bytes, is_mapped};
   owned<WGPUBuffer> buffer;
-  guard(verb, "the device cannot give " + std::to_string(bytes) + " bytes of scratch memory",
+  guard(verb, error_kind::no_memory,
+        "the device cannot give " + std::to_string(bytes) + " bytes of scratch memory",
         [&] { buffer = own(wgpuDeviceCreateBuffer(get(), &descriptor)); });
   return buffer;
 }

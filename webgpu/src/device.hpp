@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <upsweep/core/error.hpp>
 #include <upsweep/webgpu/context.hpp>
 #include <vector>
 
@@ -19,7 +20,8 @@ constexpr int exponent_of(std::uint32_t power_of_two) {
   return power_of_two <= 1 ? 0 : 1 + exponent_of(power_of_two / 2);
 }
 
-[[noreturn]] void fail(const char* verb, const std::string& message);
+[[noreturn]] void fail(const char* verb, const std::string& message,
+                       error_kind kind = error_kind::bad_argument);
 
 struct kernel {
   owned<WGPUComputePipeline> pipeline;
@@ -34,7 +36,7 @@ struct kernel_recipe {
   // With the entry point, this names all that the source depends on.
   std::string variant;
   std::function<std::string()> source;
-  const char* failure = "the device cannot build its shader";
+  bool has_users_code = false;
 };
 
 enum class scratch_use : std::uint8_t {
@@ -76,8 +78,10 @@ class device {
   owned<WGPUBuffer> make_buffer(const char* verb, std::uint64_t bytes, WGPUBufferUsage usage,
                                 bool is_mapped = false);
 
-  // Throws whatever the device reports during `work`, which the user's error handlers then never see.
-  void guard(const char* verb, const std::string& failure, const std::function<void()>& work);
+  // Throws whatever the device reports during `work`, which the user's error handlers then never see. The
+  // error has this `kind`, unless memory ran out.
+  void guard(const char* verb, error_kind kind, const std::string& failure,
+             const std::function<void()>& work);
 
  private:
   owned<WGPUDevice> handle_;

@@ -137,7 +137,7 @@ void plan::record() const {
   wgpuBufferUnmap(jobs.get());
 
   std::vector<owned<WGPUBindGroup>> groups;
-  gpu_.guard(verb_, "the device rejects a buffer", [&] {
+  gpu_.guard(verb_, error_kind::bad_argument, "the device rejects a buffer", [&] {
     for (const dispatch& step : dispatches_)
       groups.push_back(bind(step, {"", jobs.get(), groups.size() * stride, job_words}));
   });

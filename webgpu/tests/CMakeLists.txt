@@ -4,8 +4,8 @@ find_package(CLI11 REQUIRED)
 add_library(webgpu_rig STATIC rig.cpp)
 target_link_libraries(webgpu_rig PUBLIC upsweep::webgpu upsweep_warnings)
 
-add_executable(webgpu-suite main.cpp bad_input.cpp buffers.cpp progress.cpp scan.cpp sort.cpp subgroups.cpp
-                            "${PROJECT_SOURCE_DIR}/tests/support/compare.cpp")
+add_executable(webgpu-suite main.cpp bad_input.cpp buffers.cpp products.cpp progress.cpp scan.cpp sort.cpp
+                            subgroups.cpp "${PROJECT_SOURCE_DIR}/tests/support/compare.cpp")
 target_link_libraries(webgpu-suite PRIVATE webgpu_rig GTest::gtest CLI11::CLI11)
 target_compile_options(webgpu-suite PRIVATE -Og)
 target_precompile_headers(webgpu-suite PRIVATE suite.hpp)

@@ -5,12 +5,14 @@ namespace {
 
 using up::ascending;
 
-void expect_error(const std::function<void()>& call, std::initializer_list<const char*> pieces) {
+void expect_error(const std::function<void()>& call, std::initializer_list<const char*> pieces,
+                  up::error_kind kind = up::error_kind::bad_argument) {
   try {
     call();
     ADD_FAILURE() << "nothing was thrown in place of: " << *pieces.begin();
   } catch (const up::error& fault) {
     const std::string message = fault.what();
+    EXPECT_EQ(fault.kind(), kind) << message;
     for (const char* piece : pieces)
       EXPECT_NE(message.find(piece), std::string::npos) << message << "\nlacks: " << piece;
   }
@@ -97,6 +99,26 @@ TEST_F(bad_input, tiles_past_the_limits_of_the_device) {
     expect_error([&] { up::inclusive_scan(there.gpu, data, data, 9); },
                  {"options.scan_items_per_thread", "is 16384"});
     expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"options.sort_keys_per_thread", "is 16384"});
+  });
+}
+
+TEST_F(bad_input, more_scratch_than_the_device_gives) {
+  const rig small([](WGPULimits& limits) { limits.maxBufferSize = 512; });
+  station there(small, settings.options);
+  const auto data = small.allocate<float>(9);
+  there.submit([&] {
+    expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"sort: the device cannot give"},
+                 up::error_kind::no_memory);
+  });
+}
+
+TEST_F(bad_input, a_device_that_cannot_build_a_kernel) {
+  const rig small([](WGPULimits& limits) { limits.maxStorageBuffersPerShaderStage = 4; });
+  station there(small, settings.options);
+  const auto data = small.allocate<float>(9);
+  there.submit([&] {
+    expect_error([&] { up::inclusive_scan(there.gpu, data, data, 9); },
+                 {"the device cannot build its pipeline"}, up::error_kind::device);
   });
 }
 

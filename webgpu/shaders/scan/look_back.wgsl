@@ -12,7 +12,7 @@ struct Cell {
 // In place of a cell to make: the goal of reading all that comes before the tile, a level for each warp.
 const ALL_LEVELS = 15u;
 
-// A cell is two words, each with half of the bits.
+// A cell is two words, each with half of the bits and half of the tag.
 const PUBLISHED = 1u << 31u;
 
 // A tile has two places, and a cell lies in the middle of its tiles' places.
@@ -22,8 +22,8 @@ fn first_word(cell: Cell) -> u32 {
 
 fn publish(cell: Cell, total: Part) {
   let word = first_word(cell);
-  atomicStore(&cells[word], PUBLISHED | (total.y << 16u) | (total.x & 0xffffu));
-  atomicStore(&cells[word + 1u], PUBLISHED | (total.x >> 16u));
+  atomicStore(&cells[word], PUBLISHED | ((total.y & 0x7fffu) << 16u) | (total.x & 0xffffu));
+  atomicStore(&cells[word + 1u], PUBLISHED | ((total.y >> 15u) << 16u) | (total.x >> 16u));
 }
 
 struct Reading {
@@ -40,7 +40,8 @@ fn read_cell(cell: Cell, patience: u32) -> Reading {
     if ((halves.x & halves.y) >= PUBLISHED) | (polls == patience) { break; }
     polls++;
   }
-  let total = Part((halves.x & 0xffffu) | (halves.y << 16u), (halves.x >> 16u) & u32(SEGMENTED));
+  let tag = ((halves.x >> 16u) & 0x7fffu) | (((halves.y >> 16u) & 0x7fffu) << 15u);
+  let total = Part((halves.x & 0xffffu) | (halves.y << 16u), select(0u, tag, HAS_TAGS));
   return Reading(total, (halves.x & halves.y) < PUBLISHED);
 }
 

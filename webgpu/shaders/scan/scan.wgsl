@@ -6,11 +6,18 @@
 
 fn load_quad(vector: u32, by_words: bool) -> Quad {
   let bits = load_items(vector, by_words);
-  if !SEGMENTED { return Quad(bits, vec4(0u)); }
-  let heads = load_flags(vector, by_words) | vec4(u32(vector == 0u), 0u, 0u, 0u);
-  let init = job.init;
-  let started = vec4(apply(init, bits.x), apply(init, bits.y), apply(init, bits.z), apply(init, bits.w));
-  return Quad(select(bits, started, heads * job.has_init != vec4(0u)), heads);
+  var heads = vec4(0u);
+  if SEGMENTED { heads = load_flags(vector, by_words) | vec4(u32(vector == 0u), 0u, 0u, 0u); }
+  var quad: Quad;
+  for (var k = 0u; k < 4u; k++) {  // unroll
+    var part = part_of_item(bits[k]);
+    if SEGMENTED {
+      part = select(part, combine_parts(part_of_item(job.init), part), heads[k] * job.has_init != 0u);
+    }
+    quad.bits[k] = part.x;
+    quad.tags[k] = part.y | heads[k];
+  }
+  return quad;
 }
 
 fn store(tile: u32, v: u32, results: vec4<u32>) {

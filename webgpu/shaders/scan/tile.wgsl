@@ -11,9 +11,10 @@ struct Job {
   init: u32,
 }
 
+// The parts of four items.
 struct Quad {
   bits: vec4<u32>,
-  heads: vec4<u32>,
+  tags: vec4<u32>,
 }
 
 // A binding of vectors cannot reach the last few words of an array, so the last tile goes word by word.
@@ -44,7 +45,7 @@ fn load_flags(vector: u32, by_words: bool) -> vec4<u32> {
   return min(vec4(flag_words[at.x], flag_words[at.y], flag_words[at.z], flag_words[at.w]), vec4(1u));
 }
 
-fn item_of(quad: Quad, k: u32) -> Part { return Part(quad.bits[k], quad.heads[k]); }
+fn item_of(quad: Quad, k: u32) -> Part { return Part(quad.bits[k], quad.tags[k]); }
 
 fn total_of(quad: Quad) -> Part {
   return join(join(item_of(quad, 0u), item_of(quad, 1u)), join(item_of(quad, 2u), item_of(quad, 3u)));
@@ -65,7 +66,7 @@ fn own_tree() -> ThreadTree {
 }
 
 // In a segmented scan, the init enters at each head instead.
-fn start() -> Prefix { return Prefix(Part(job.init, 0u), SEGMENTED | (job.has_init == 0u)); }
+fn start() -> Prefix { return Prefix(part_of_item(job.init), SEGMENTED | (job.has_init == 0u)); }
 
 // Earlier tiles form one block for each set bit of the tile's index.
 fn block_of_tiles(tile: u32, bit: u32) -> Part {
@@ -154,6 +155,8 @@ fn results_of(tile: u32, v: u32, quad: Quad) -> Results {
   let first = extend(before, item_of(quad, 0u)).part;
   let second = extend(before, join(item_of(quad, 0u), item_of(quad, 1u))).part;
   let third = join(second, item_of(quad, 2u));
-  let after = vec4(first.x, second.x, third.x, part_at(leaf_slot(place_in_tile(v) + 1u)).x);
-  return Results(select(vec4(before.part.x, after.xyz), vec4(job.init), quad.heads != vec4(0u)), after);
+  let fourth = part_at(leaf_slot(place_in_tile(v) + 1u));
+  let after = vec4(item_of_part(first), item_of_part(second), item_of_part(third), item_of_part(fourth));
+  let is_head = (quad.tags & vec4(HEAD_BIT)) != vec4(0u);
+  return Results(select(vec4(item_of_part(before.part), after.xyz), vec4(job.init), is_head), after);
 }

@@ -1,8 +1,12 @@
 // The promised order of operations, over one value for each thread.
 // A thread's "node" is the balanced-tree total of the largest aligned block of threads that it ends.
 
-// The total of a run of items: its bits, and whether a segment starts in it.
+// The total of a run of items: its bits, and a tag of 30 bits. The lowest says whether a segment starts in
+// the run. The rest belong to the file that makes and combines parts: plain_items or float_products.
 alias Part = vec2<u32>;
+
+const HEAD_BIT = 1u;
+const HAS_TAGS = SEGMENTED || HAS_EXPONENT;
 
 // With no identity to stand for it, "no items yet" needs a flag.
 struct Prefix {
@@ -16,23 +20,21 @@ const THREAD_NODES = WARP_TOTALS + WARPS;
 const TILE_NODES = THREAD_NODES + UP_THREADS;
 const LEAVES = TILE_NODES + UP_THREADS;
 const SLOTS = LEAVES + TILE_VECTORS + TILE_VECTORS / 32u + 1u;
-const HEADS = SLOTS * u32(SEGMENTED);
+const TAG_SLOTS = SLOTS * u32(HAS_TAGS);
 
-var<workgroup> parts: array<u32, SLOTS + HEADS>;
+var<workgroup> parts: array<u32, SLOTS + TAG_SLOTS>;
 
-fn part_at(slot: u32) -> Part { return Part(parts[slot], select(0u, parts[HEADS + slot], SEGMENTED)); }
+fn part_at(slot: u32) -> Part { return Part(parts[slot], select(0u, parts[TAG_SLOTS + slot], HAS_TAGS)); }
 
 fn put_part(slot: u32, part: Part) {
   parts[slot] = part.x;
-  if SEGMENTED { parts[HEADS + slot] = part.y; }
+  if HAS_TAGS { parts[TAG_SLOTS + slot] = part.y; }
 }
 
-fn apply(earlier: u32, later: u32) -> u32 { return bitcast<u32>(op(bitcast<T>(earlier), bitcast<T>(later))); }
-
 fn join(earlier: Part, later: Part) -> Part {
-  let joined = apply(earlier.x, later.x);
-  if !SEGMENTED { return Part(joined, 0u); }
-  return Part(select(joined, later.x, later.y != 0u), earlier.y | later.y);
+  let joined = combine_parts(earlier, later);
+  if !SEGMENTED { return joined; }
+  return select(joined | Part(0u, earlier.y & HEAD_BIT), later, (later.y & HEAD_BIT) != 0u);
 }
 
 fn extend(prefix: Prefix, block: Part) -> Prefix {
@@ -43,7 +45,7 @@ fn node_in_warp(warp: up_warp, leaf: Part) -> Part {
   var node = leaf;
   for (var bit = 0u; bit < LANE_BITS; bit++) {  // unroll
     var sibling = Part(up_shuffle_xor(warp, node.x, 1u << bit), 0u);
-    if SEGMENTED { sibling.y = up_shuffle_xor(warp, node.y, 1u << bit); }
+    if HAS_TAGS { sibling.y = up_shuffle_xor(warp, node.y, 1u << bit); }
     node = select(node, join(sibling, node), (up_lane() + 1u) % (2u << bit) == 0u);
   }
   return node;

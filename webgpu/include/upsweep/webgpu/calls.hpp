@@ -16,6 +16,7 @@ using upsweep::detail::no_init;
 
 enum class item_type : std::uint8_t { u32, i32, f32 };
 enum class scan_kind : std::uint8_t { inclusive, exclusive, reduce };
+enum class operator_kind : std::uint8_t { built_in, float_product, users_own };
 
 struct argument {
   template <class T>
@@ -31,13 +32,18 @@ struct in_and_out {
   argument out;
 };
 
+struct scan_operator {
+  operator_kind kind;
+  std::string source;
+};
+
 struct scan_call {
   scan_kind kind;
   item_type type;
   in_and_out items;
   std::optional<argument> heads;
   extent n;
-  std::string op;
+  scan_operator op;
   bool has_init;
   // Without an init, the result of no items.
   std::uint32_t init_bits;
@@ -81,14 +87,16 @@ constexpr const char* expression_of() {
 }
 
 template <class T, class Op>
-std::string source_of(const Op& op) {
+scan_operator operator_of(const Op& op) {
   if constexpr (std::is_same_v<Op, wgsl>) {
-    return op.source;
+    return {operator_kind::users_own, op.source};
+  } else if constexpr (std::is_same_v<Op, times> && std::is_floating_point_v<T>) {
+    return {operator_kind::float_product, ""};
   } else {
     constexpr const char* expression = expression_of<T, Op>();
     static_assert(expression != nullptr,
                   "upsweep: WebGPU cannot run this operator on these items; write it as up::webgpu::wgsl");
-    return std::string("fn op(a: T, b: T) -> T { return ") + expression + "; }";
+    return {operator_kind::built_in, std::string("fn op(a: T, b: T) -> T { return ") + expression + "; }"};
   }
 }
 
@@ -118,7 +126,7 @@ void scan(const char* verb, context& gpu, array<T> in, array<T> out, const Shape
   static_assert(Kind == scan_kind::inclusive || has_init || upsweep::detail::has_identity<Op>,
                 "upsweep: your own operator has no known identity, so this call needs an init");
 
-  scan_call call{Kind, type_of<T>, {{"in", in}, {"out", out}}, {}, {}, source_of<T>(op), has_init, 0};
+  scan_call call{Kind, type_of<T>, {{"in", in}, {"out", out}}, {}, {}, operator_of<T>(op), has_init, 0};
   const T first = upsweep::detail::result_of_nothing<T, Op>(init);
   std::memcpy(&call.init_bits, &first, sizeof first);
   set_shape(call, shape);
