@@ -56,7 +56,7 @@ void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
   using namespace detail;
   constexpr bool fits = can_hold<Out, In>;
   static_assert(fits, "upsweep: out cannot hold every key; the order is unique(who, in, out, count, n)");
-  if constexpr (fits)
+  if constexpr (fits && run_rules<item_t<view_t<In>>>::value)
     call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
                                       bound_of(discard), view_of(count), n);
 }
@@ -71,7 +71,7 @@ void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& ou
   static_assert(fits,
                 "upsweep: keys_out cannot hold every key; the order is "
                 "reduce_by_key(who, keys, in, keys_out, out, count, n)");
-  if constexpr (fits)
+  if constexpr (fits && run_rules<item_t<view_t<Keys>>>::value)
     call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
                        op);
 }
@@ -85,7 +85,7 @@ void run_lengths(Who&& who, In&& in, Values&& values, Lengths&& lengths, Count&&
   static_assert(fits,
                 "upsweep: values cannot hold every key; the order is "
                 "run_lengths(who, in, values, lengths, count, n)");
-  if constexpr (fits)
+  if constexpr (fits && run_rules<item_t<view_t<In>>>::value)
     call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
                                      bound_of(values), bound_of(lengths), view_of(count), n);
 }

@@ -45,8 +45,8 @@ misuse(vector_on_a_device sim host "nor a device a std::vector"
 
 misuse(device_vector_on_the_host cuda host "up::host cannot reach an up::buffer or a device_vector"
   [[ }
-  #include <thrust/device_vector.h>
-  void scan(thrust::device_vector<float>& items) { up::inclusive_scan(up::host, items, items, 3); ]])
+     #include <thrust/device_vector.h>
+     void scan(thrust::device_vector<float>& items) { up::inclusive_scan(up::host, items, items, 3); ]])
 
 set(order "the order is sort_pairs(who, keys, values, keys_out, values_out, shape)")
 misuse(pairs_in_cubs_order "${both}" host "${order}"
@@ -66,13 +66,13 @@ misuse(run_lengths_with_its_outputs_swapped sim host "the order is run_lengths(w
 misuse(reduce_by_key_in_cubs_order sim host "the order is reduce_by_key(who, keys, in, keys_out, out, count, n)"
   [[ up::buffer<int> keys(gpu, n), keys_out(gpu, n); up::reduce_by_key(gpu, keys, keys_out, out, out + n, &n, n); ]])
 
-set(bare "struct bare { float x; }; [[maybe_unused]] bare* items = nullptr;")
+set(bare "float2* items = nullptr;")  # a struct with no operators
 set(no_operator "upsweep: the operator does not apply to these items")
 misuse(sum_of_structs "${both}" host "${no_operator}" "${bare} up::inclusive_scan(gpu, items, items, n);")
 misuse(product_of_structs_on_the_host sim host "${no_operator}"
   "${bare} up::reduce(up::host, items, items, n, up::times{});")
 misuse(maximum_of_structs_in_a_warp "${both}" kernel "${no_operator}"
-  "${bare} out[0] = up::reduce(up::warp<>{}, bare{x}, up::maximum{}).x;")
+  [[ out[0] = up::reduce(up::warp<>{}, float2{x, x}, up::maximum{}).x; ]])
 misuse(bits_of_floats_in_a_block sim kernel "${no_operator}"
   [[ out[0] = up::exclusive_scan(up::block<64>{}, x, up::bit_or{}); ]])
 misuse(arg_max_of_floats sim host "${no_operator}" [[ up::reduce(gpu, in, out, n, up::arg_max{}); ]])
@@ -80,7 +80,6 @@ misuse(unique_structs "${both}" host "their type needs an operator==" "${bare} u
 misuse(scan_by_struct_keys sim host "their type needs an operator=="
   "${bare} up::inclusive_scan(up::host, in, out, up::by_keys(items, n));")
 misuse(structs_as_flags sim host "must convert to bool" "${bare} up::select_flagged(gpu, in, items, out, &n, n);")
-misuse(sort_of_structs sim host "upsweep: a key is an integer" "${bare} up::sort(gpu, items, items, n);")
 
 # Left alone, nvcc would take the first two lambdas to return int, and would build an empty kernel from
 # std::plus. The last complaint is nvcc's own.

@@ -46,6 +46,13 @@ inline constexpr bool can_equate = false;
 template <class T>
 inline constexpr bool can_equate<T, decltype(probe::equates(std::declval<promoted_t<T>>()))> = true;
 
+// Verbs ask this before their kernels do, so that its message comes with a short trace.
+template <class Key>
+struct run_rules {
+  static constexpr bool value = can_equate<Key>;
+  static_assert(value, "upsweep: to find runs of equal keys, their type needs an operator==");
+};
+
 template <class Op, class... Ops>
 inline constexpr bool is_one_of = (std::is_same_v<Op, Ops> || ...);
 

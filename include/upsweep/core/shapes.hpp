@@ -1,6 +1,7 @@
 // The shapes: how a caller says where the rows or segments of an array lie.
 #pragma once
 
+#include <upsweep/core/item_traits.hpp>
 #include <upsweep/core/length.hpp>
 
 namespace upsweep {
@@ -65,6 +66,7 @@ detail::given_marks<detail::view_t<Heads>, N, false> by_flags(Heads&& heads, N n
 // A segment starts at item 0 and at each change of key.
 template <class Keys, class N>
 detail::given_marks<detail::view_t<Keys>, N, true> by_keys(Keys&& keys, N n) {
+  [[maybe_unused]] constexpr detail::run_rules<detail::item_t<detail::view_t<Keys>>> checked{};
   return {detail::view_of(keys), n};
 }
 

@@ -50,8 +50,7 @@ inline constexpr bool wraps_an_input<set_flags<In>> = true;
 UPSWEEP_EITHER_SIDE
 template <class T>
 UPSWEEP_INLINE bool are_equal(const T& a, const T& b) {
-  static_assert(can_equate<T>, "upsweep: to find runs of equal keys, their type needs an operator==");
-  if constexpr (can_equate<T>) {
+  if constexpr (run_rules<T>::value) {
     return convert<promoted_t<T>>(a) == convert<promoted_t<T>>(b);
   } else {
     return false;
