@@ -38,8 +38,9 @@ def test_a_forked_child_can_go_on(monkeypatch):
 
 
 def test_it_needs_no_openmp_that_could_clash_with_pytorchs():
-    needed = subprocess.run(["ldd", upsweep._native.__file__], check=True, capture_output=True, text=True).stdout
-    assert "libc.so" in needed and not re.search(r"lib[gi]?omp", needed)
+    needed = subprocess.check_output(["ldd", upsweep._native.__file__], text=True)
+    assert "libc.so" in needed
+    assert not re.search(r"lib[gi]?omp", needed)
 
 
 def test_the_bits_do_not_change_when_the_caller_flushes_denormals(monkeypatch):

@@ -77,7 +77,8 @@ void sort_segments_on_host(const char* verb, const Job& job, std::int64_t segmen
   const std::int64_t n = start(segments);
   const host_temporary<record> first(verb, n);
   const host_temporary<record> second(verb, n);
-  const host_temporary<std::int64_t> shared_counts(verb, std::int64_t{digit_values} * host_threads());
+  const int threads = n < long_segment ? 1 : host_threads();
+  const host_temporary<std::int64_t> shared_counts(verb, std::int64_t{digit_values} * threads);
 
   const auto sort_one = [&](std::int64_t begin, std::int64_t length, int parts,
                             std::int64_t (*counts)[digit_values]) {
@@ -114,8 +115,7 @@ void sort_segments_on_host(const char* verb, const Job& job, std::int64_t segmen
   });
   for (std::int64_t s = 0; s < segments; ++s)
     if (start(s + 1) - start(s) >= long_segment)
-      sort_one(start(s), start(s + 1) - start(s), host_threads(),
-               shared_counts.as<std::int64_t[digit_values]>());
+      sort_one(start(s), start(s + 1) - start(s), threads, shared_counts.as<std::int64_t[digit_values]>());
 }
 
 template <class Key>
