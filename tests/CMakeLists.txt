@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # One suite, built for each back end.
 set(everywhere support/main.cu suite/flat_scan.cu suite/item_types.cu suite/operators.cu suite/adaptors.cu
                suite/bad_input.cu suite/axes.cu suite/segments.cu suite/derived_scans.cu suite/compaction.cu
-               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu suite/products.cu)
+               suite/sort.cu suite/sort_shapes.cu suite/group_by.cu suite/products.cu suite/porting.cu)
 set(on_devices suite/context.cu suite/lifetimes.cu
                suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)
 
@@ -19,14 +19,13 @@ foreach(lanes 32 64)
 endforeach()
 
 # With the processor's own instructions, the compiler would fuse multiplies and adds if it could.
-upsweep_wrap_sources(host_sources host cpp ${everywhere})
+upsweep_wrap_sources(host_sources host cpp ${everywhere} suite/host_threads.cu)
 add_executable(suite-host ${host_sources})
 target_link_libraries(suite-host PRIVATE upsweep::upsweep test_support)
 target_compile_options(suite-host PRIVATE -march=native -ffp-contract=fast)
 foreach(threads 1 3)
   add_test(NAME suite.host.${threads}_threads COMMAND suite-host)
-  set_tests_properties(suite.host.${threads}_threads PROPERTIES
-    ENVIRONMENT "OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
+  set_tests_properties(suite.host.${threads}_threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=${threads})
 endforeach()
 
 if(gpu_backend)
@@ -36,7 +35,7 @@ if(gpu_backend)
   set_tests_properties(suite.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 endif()
 if(CMAKE_CUDA_COMPILER)
-  target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu)
+  target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu suite/beside_cub.cu)
 endif()
 
 option(UPSWEEP_INSPECT_HIP "Test the HIP back end as far as that needs no AMD card" OFF)

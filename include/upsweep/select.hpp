@@ -54,8 +54,11 @@ UPSWEEP_HIDDEN void partition(Who&& who, In&& in, Kept&& kept, Rejected&& reject
 template <class Who, class In, class Out, class Count, class N, detail::if_executor<Who> = 0>
 UPSWEEP_HIDDEN void unique(Who&& who, In&& in, Out&& out, Count&& count, const N& n) {
   using namespace detail;
-  call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
-                                    bound_of(discard), view_of(count), n);
+  constexpr bool fits = can_hold<Out, In>;
+  static_assert(fits, "upsweep: out cannot hold every key; the order is unique(who, in, out, count, n)");
+  if constexpr (fits && run_rules<item_t<view_t<In>>>::value)
+    call_compaction<compacted::items>("unique", who, view_of(in), keep_changes{}, "out", bound_of(out),
+                                      bound_of(discard), view_of(count), n);
 }
 
 // The first key of each run of equal keys, and the run's result, with the bits of a scan by_keys.
@@ -64,8 +67,13 @@ template <class Who, class Keys, class In, class KeysOut, class Out, class Count
 UPSWEEP_HIDDEN void reduce_by_key(Who&& who, Keys&& keys, In&& in, KeysOut&& keys_out, Out&& out,
                                   Count&& count, const N& n, Op op = {}) {
   using namespace detail;
-  call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
-                     op);
+  constexpr bool fits = can_hold<KeysOut, Keys>;
+  static_assert(fits,
+                "upsweep: keys_out cannot hold every key; the order is "
+                "reduce_by_key(who, keys, in, keys_out, out, count, n)");
+  if constexpr (fits && run_rules<item_t<view_t<Keys>>>::value)
+    call_reduce_by_key(who, view_of(keys), view_of(in), bound_of(keys_out), bound_of(out), view_of(count), n,
+                       op);
 }
 
 // The first item and the length of each run of equal neighbours.
@@ -74,8 +82,13 @@ template <class Who, class In, class Values, class Lengths, class Count, class N
 UPSWEEP_HIDDEN void run_lengths(Who&& who, In&& in, Values&& values, Lengths&& lengths, Count&& count,
                                 const N& n) {
   using namespace detail;
-  call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
-                                   bound_of(values), bound_of(lengths), view_of(count), n);
+  constexpr bool fits = can_hold<Values, In>;
+  static_assert(fits,
+                "upsweep: values cannot hold every key; the order is "
+                "run_lengths(who, in, values, lengths, count, n)");
+  if constexpr (fits && run_rules<item_t<view_t<In>>>::value)
+    call_compaction<compacted::runs>("run_lengths", who, view_of(in), keep_changes{}, "values",
+                                     bound_of(values), bound_of(lengths), view_of(count), n);
 }
 
 }  // namespace upsweep

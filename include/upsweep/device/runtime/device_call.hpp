@@ -2,6 +2,7 @@
 // and noted.
 #pragma once
 
+#include <upsweep/backend/float_mode.hpp>
 #include <upsweep/core/arguments.hpp>
 #include <upsweep/device/runtime/buffer_registry.hpp>
 #include <upsweep/device/runtime/graph_memory.hpp>
@@ -60,6 +61,7 @@ class device_call {
   }
 
   const std::shared_ptr<work_queue>& queue_;
+  standard_float_mode mode_;  // `init` is converted on the CPU
   device_guard guard_;
   work_queue::open_call outer_;
   backend::capture capture_;
