@@ -146,6 +146,10 @@ UPSWEEP_DEVICE void store_two_relaxed(std::uint64_t* address, const std::uint64_
                : "memory");
 }
 
+// The reads, some milliseconds' worth, after which a block takes it that the one it waits for has not
+// started.
+inline constexpr int patient_reads = 1 << 14;
+
 // Makes a store after it a release, and a load before it an acquire.
 UPSWEEP_DEVICE void fence() { __threadfence(); }
 

@@ -154,6 +154,8 @@ UPSWEEP_DEVICE void store_two_relaxed(std::uint64_t* address, const std::uint64_
   for (int w = 0; w < 2; ++w) store_relaxed(address + w, words[w]);
 }
 
+inline constexpr int patient_reads = 1 << 14;
+
 UPSWEEP_DEVICE void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
 
 UPSWEEP_DEVICE std::uint32_t count_up_to(std::uint32_t* counter, std::uint32_t last) {

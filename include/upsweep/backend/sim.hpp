@@ -98,6 +98,8 @@ inline void store_two_relaxed(std::uint64_t* address, const std::uint64_t* words
   for (int w = 0; w < 2; ++w) store_relaxed(address + w, words[w]);
 }
 
+inline constexpr int patient_reads = 64;
+
 inline void fence() { __threadfence(); }
 
 inline std::uint32_t count_up_to(std::uint32_t* counter, std::uint32_t last) {

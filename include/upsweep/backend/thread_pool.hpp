@@ -60,7 +60,7 @@ class __attribute__((visibility("hidden"))) thread_pool {
   // Each thread wakes this many more. On a busy machine the first get no core, and the rest sleep on.
   static constexpr int fan_out = 4;
   // Long enough to bridge the steps of a call, and calls in a row.
-  static constexpr std::int64_t spin_nanoseconds = 100'000;
+  static constexpr std::int64_t spin_nanoseconds = 1'000'000;
 
   // One word, so that a helper enters a job only while that is still open.
   struct door {

@@ -76,22 +76,23 @@ using binding = int;
 
 inline status current_binding(binding& found) { return UPSWEEP_RUNTIME(GetDevice)(&found); }
 inline status bind(binding wanted) { return UPSWEEP_RUNTIME(SetDevice)(wanted); }
+inline std::uint64_t incarnation(binding /*device*/) { return 1; }
 #else
 // The driver's context, which the runtime follows. A new thread has none, and to put it back on device 0 with
 // cudaSetDevice would start up that device.
 using binding = struct CUctx_st*;
 
 // Through the runtime, so that users need not link the driver.
-template <class Argument>
-status (*driver_function(const char* name))(Argument) {
+template <class... Arguments>
+status (*driver_function(const char* name))(Arguments...) {
   void* address = nullptr;
 #if CUDART_VERSION >= 12050
   static_cast<void>(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault));
 #else
   static_cast<void>(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault));
 #endif
-  if (address == nullptr) return [](Argument) { return cudaErrorInsufficientDriver; };
-  return reinterpret_cast<status (*)(Argument)>(address);
+  if (address == nullptr) return [](Arguments...) { return cudaErrorInsufficientDriver; };
+  return reinterpret_cast<status (*)(Arguments...)>(address);
 }
 
 inline status current_binding(binding& found) {
@@ -102,6 +103,13 @@ inline status current_binding(binding& found) {
 inline status bind(binding wanted) {
   static const auto call = driver_function<binding>("cuCtxSetCurrent");
   return call(wanted);
+}
+
+// Changes when the device is reset, which ends its memory and leaves its events' handles dangling.
+inline std::uint64_t incarnation(binding device) {
+  static const auto call = driver_function<binding, unsigned long long*>("cuCtxGetId");
+  unsigned long long id = 0;
+  return call(device, &id) == success ? id + 1 : 0;
 }
 #endif
 

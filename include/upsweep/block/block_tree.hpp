@@ -77,10 +77,10 @@ class block_tree {
   template <template <class, bool> class Outer, bool Certain, class Count, class Op>
   UPSWEEP_DEVICE auto down_sweep(const Team& team, const Outer<T, Certain>& outer, Count count,
                                  const Op& op) const {
-    const auto warp = warps_.down_sweep(team, outer, count / warp_width, op);
     auto lanes = lanes_;
     if constexpr (SavesRegisters)
       lanes.up_sweep(team.warp(), own_, count - team.warp_index() * warp_width, op);
+    const auto warp = warps_.down_sweep(team, outer, count / warp_width, op);
     const auto ends = lanes.down_sweep(warp, count - team.warp_index() * warp_width, op);
     if constexpr (Team::has_whole_warps) {
       return bounds_and_total<T, Certain>{ends, warp.total};

@@ -10,8 +10,15 @@ template <class T>
 inline constexpr bool has_fast_path<flagged<T>> = has_fast_path<T>;
 
 template <class T>
+struct fast_path;
+
+template <class T>
+inline constexpr bool is_fast_path<fast_path<T>> = true;
+
+template <class T>
 struct fast_path {
   static constexpr int band = T::band;
+  static constexpr int measured_together = T::measured_together;
   static UPSWEEP_INLINE void extend(reach& sum, const T& x) { x.extend(sum); }
   static UPSWEEP_INLINE T in_band(const T& x) { return x.in_band(); }
 
@@ -24,6 +31,7 @@ struct fast_path {
 template <class T>
 struct fast_path<flagged<T>> : segmented_operator<fast_path<T>> {
   static constexpr int band = fast_path<T>::band;
+  static constexpr int measured_together = fast_path<T>::measured_together;
   static UPSWEEP_INLINE void extend(reach& sum, const flagged<T>& x) { fast_path<T>::extend(sum, x.value); }
   static UPSWEEP_INLINE flagged<T> in_band(const flagged<T>& x) {
     return {x.head, fast_path<T>::in_band(x.value)};
@@ -53,8 +61,15 @@ struct reach_test<T, true> {
 
   template <int K>
   UPSWEEP_INLINE void add(const items<T, K>& x) {
+    constexpr int span = smaller(K, fast_path<T>::measured_together);
     UPSWEEP_UNROLL
-    for (int k = 0; k < K; ++k) fast_path<T>::extend(sum, x[k]);
+    for (int first = 0; first < K; first += span) {
+      auto some = blank<items<T, span>>();
+      UPSWEEP_UNROLL
+      for (int k = 0; k < span; ++k) some[k] = x[first + k];
+      up_sweep(some, every_item{}, fast_path<T>{});  // which the compiler shares with the caller's
+      fast_path<T>::extend(sum, some[span - 1]);
+    }
   }
   UPSWEEP_INLINE bool passes() const { return sum.is_within(fast_path<T>::band); }
 

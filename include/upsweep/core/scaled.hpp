@@ -102,10 +102,12 @@ struct scaled {
   exponent_type exponent;
 
   friend UPSWEEP_INLINE scaled operator*(const scaled& a, const scaled& b) {
+#if VAR == 0
     const scaled result{multiplied(a.digits, b.digits), a.exponent + b.exponent};
     const bool is_tame =
         sizeof(exponent) == 8 || (result.exponent > -limit / 2 && result.exponent < limit / 2);
     if (result.is_in_band() && is_tame) return result;
+#endif
     return multiply_near_one(a.near_one(), b.near_one());
   }
 
@@ -129,7 +131,6 @@ struct scaled {
   // What may come before such factors.
   UPSWEEP_INLINE scaled in_band() const { return near_one(); }
 
- private:
   // Where a 32-bit exponent stops, long after every result has become zero or infinite.
   static constexpr std::int32_t limit = 1 << 29;
 
@@ -156,15 +157,15 @@ struct scaled {
 // vanishes only where the product does.
 template <class T, int Band>
 UPSWEEP_INLINE T fused_multiply_add(const scaled<T, Band>& a, T x, T b) {
+#if VAR == 0
   if (a.exponent == 0) return fused_multiply_add(a.digits, x, b);
-  using wide = decltype(a.exponent);
+#endif
   constexpr int most = float_format<T>::bias - 1;
-  const int own = exponent_of(a.digits);
-  const auto whole = static_cast<int>(clamp<wide>(a.exponent + own, -3 * most, 3 * most));
+  const auto [digits, exponent] = a.near_one();
+  const auto whole = static_cast<int>(clamp<decltype(a.exponent)>(exponent, -3 * most, 3 * most));
   const int half_of_rest = (whole - clamp(whole, -most, most)) >> 1;
   const T step = two_to<T>(half_of_rest);
-  return fused_multiply_add(a.digits * two_to<T>(-own) * two_to<T>(whole - 2 * half_of_rest), x * step * step,
-                            b);
+  return fused_multiply_add(digits * two_to<T>(whole - 2 * half_of_rest), x * step * step, b);
 }
 
 // ---- Values with a scaled part. Each has `band`, extend(), then_in_reach() and in_band(). ----
@@ -184,16 +185,20 @@ struct product {
   // A prefix and the factors after it may each use up the band, and `low` lies far below that.
   using number = std::conditional_t<is_compensated, scaled<compensated<T>, 200>, scaled<double, 400>>;
   static constexpr int band = number::band;
+  // No four floats leave a double's range, so only their product need be measured.
+  static constexpr int measured_together = is_compensated ? 1 : 4;
 
   number value;
 
   product() = default;
   UPSWEEP_INLINE product(const number& given) : value(given) {}
-  UPSWEEP_INLINE explicit product(T factor) : value{} {
+  UPSWEEP_INLINE explicit product(T factor) : value{digits_of(factor), 0} {}
+
+  static UPSWEEP_INLINE auto digits_of(T factor) {
     if constexpr (is_compensated) {
-      value.digits.high = factor;
+      return compensated<T>{factor, 0};
     } else {
-      value.digits = factor;
+      return double{factor};
     }
   }
 

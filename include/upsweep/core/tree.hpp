@@ -18,6 +18,9 @@ inline constexpr bool extends_results<T, std::void_t<decltype(&T::after_result)>
 template <class T>
 inline constexpr bool extends_results<flagged<T>> = extends_results<T>;
 
+template <class Op>
+inline constexpr bool is_fast_path = false;
+
 template <class T>
 UPSWEEP_INLINE T extend_result(const T& result, const T& next) {
   if constexpr (is_flagged<T>) {
@@ -35,7 +38,7 @@ struct prefix {
 
   template <class Op>
   UPSWEEP_INLINE T then([[maybe_unused]] const Op& op, const T& next) const {
-    if constexpr (extends_results<T>) {
+    if constexpr (extends_results<T> && !is_fast_path<Op>) {
       return Certain || present ? extend_result(value, next) : next;
     } else {
       return Certain || present ? op(value, next) : next;

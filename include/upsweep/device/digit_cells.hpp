@@ -23,8 +23,23 @@ class digit_cells {
     backend::store_relaxed(cells_ + tile * digit_values, tag_ | (is_running ? running : 0) | count);
   }
 
+  static constexpr std::uint64_t not_known = ~std::uint64_t{0};
+
+  struct cell {
+    bool is_there;
+    bool is_running;
+    std::uint64_t count;
+  };
+
+  UPSWEEP_DEVICE cell peek(std::int64_t tile) const {
+    const std::uint64_t found = backend::load_relaxed(cells_ + tile * digit_values);
+    return {found >= tag_, found >= tag_ && (found & running) != 0, found % running};
+  }
+
   // The `earlier` tiles of the segment come just before `tile`. The first of them publishes a running count.
+  // It is `not_known` if one stays silent for so long that its block may not have started.
   UPSWEEP_DEVICE std::uint64_t sum_before(std::int64_t tile, int earlier) const {
+    int patience = backend::patient_reads;
     constexpr int batch = 4;
     std::uint64_t sum = 0;
     for (const std::uint64_t* next = cells_ + (tile - 1) * digit_values;;
@@ -35,7 +50,8 @@ class digit_cells {
         found[k] = k < earlier ? backend::load_relaxed(next - k * digit_values) : 0;
       UPSWEEP_UNROLL
       for (int k = 0; k < batch; ++k) {
-        while (found[k] < tag_) found[k] = backend::load_relaxed(next - k * digit_values);
+        for (; found[k] < tag_; found[k] = backend::load_relaxed(next - k * digit_values))
+          if (--patience < 0) return not_known;
         sum += found[k];
         if ((found[k] & running) != 0) return sum % running;
       }

@@ -71,6 +71,19 @@ struct digit_ranker {
   // Just past a digit's slots, once the whole block has taken its own.
   UPSWEEP_DEVICE int end_slot(int digit) const { return static_cast<int>(next_slot[warps - 1][digit]); }
 
+  // Called by the whole block after the ranking, which it leaves as it is. Returns how many of `size` other
+  // items have the thread's digit.
+  template <class DigitAt>
+  UPSWEEP_DEVICE word count_again(int size, const DigitAt& digit_at) {
+    if (owns_digit()) next_slot[0][threadIdx.x] = 0;
+    backend::sync_block();
+    UPSWEEP_KEEP_ROLLED
+    for (int i = static_cast<int>(threadIdx.x); i < size; i += Threads)
+      backend::add(&next_slot[0][digit_at(i)], 1);
+    backend::sync_block();
+    return owns_digit() ? next_slot[0][threadIdx.x] : 0;
+  }
+
  private:
   UPSWEEP_DEVICE word* mine() { return next_slot[threadIdx.x / warp_width]; }
 };

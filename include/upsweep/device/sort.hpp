@@ -84,15 +84,15 @@ class sweep_memory {
   sort_control* control() const { return tables_.as<sort_control>(); }
   std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
 
-  sweep_plan<Job> plan(const sort_tiles& tiles, unsigned tile_count, int prefetch_items) const {
-    return {keys_.arrays,   values_.arrays, tiles,       control(), counts(), counts() + count_words_,
-            prefetch_items, tile_count,     is_in_place_};
+  sweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
+    return {keys_.arrays,   values_.arrays, tiles,        control(), counts(), counts() + count_words_,
+            prefetch_items, is_in_place_,   draws_tickets};
   }
 
   const int launches;
 
  private:
-  static constexpr int control_words = 64;
+  static constexpr int control_words = 16;
 
   // The output serves as one of the two, if it can be read back.
   template <class T>
@@ -150,13 +150,10 @@ void sweep(context& gpu, const char* verb, const Job& job, const sweep_memory<Jo
 
   const progress mode = gpu.options().progress;
   const sweep_plan<Job> plan =
-      memory.plan(tiles, static_cast<unsigned>(tile_count), Tuning::prefetch_bytes / item_bytes);
-  // The compiler may leave room for more blocks than it was asked to.
-  const std::int64_t blocks =
-      smaller<std::int64_t>(tile_count, gpu.detail_facts().multiprocessors * (Shape::resident + 2));
+      memory.plan(tiles, Tuning::prefetch_bytes / item_bytes, mode == progress::ticket);
   for (int pass = 0; pass < memory.launches; ++pass) {
     const auto launch = [&](sweep_step step) {
-      launch_blocks(gpu, verb, blocks, {Shape::threads, Shape::size * item_bytes, true},
+      launch_blocks(gpu, verb, tile_count, {Shape::threads, Shape::size * item_bytes, true},
                     sweep_tiles<Shape, Job>, job, plan,
                     sweep_pass<typename Job::key>{pass, step, job.order.last_key(pass), job.order.digit(pass),
                                                   job.order.digit(pass)});

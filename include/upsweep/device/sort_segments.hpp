@@ -12,10 +12,8 @@ inline namespace UPSWEEP_KERNELS {
 struct sort_control {
   std::uint64_t claims;     // long segments in the upper half, and their tiles in the lower
   std::uint32_t differ[2];  // the bits in which some key differs from the first of its segment
-  std::uint32_t has_wrong_offsets;
-  // Every thread reads those, which would queue behind the draws if they shared a line of the cache.
-  std::uint32_t gap[59];
   std::uint32_t ticket;
+  std::uint32_t has_wrong_offsets;
 };
 
 // Whole segments, side by side.

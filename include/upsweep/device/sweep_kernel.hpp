@@ -72,8 +72,8 @@ struct sweep_plan {
   const std::uint64_t* counts;
   std::uint64_t* cells;
   int prefetch_items;
-  unsigned tile_count;
   bool is_in_place;
+  bool draws_tickets;
 };
 
 template <class Key>
@@ -98,6 +98,24 @@ UPSWEEP_DEVICE std::uint64_t digit_start(const std::uint64_t* counts, const tile
              has_count ? counts[(tile.row * passes + pass) * digit_values + threadIdx.x] : 0);
 }
 
+// Decoupled fallback: a block that has waited too long counts the silent tiles' keys itself, and so blocks
+// may start in any order. Tickets would promise the same, but cost a sort of a few million keys up to a
+// sixth. Called by the whole block. count_tile(index) gives what a tile of the segment would publish first.
+template <class CountTile>
+UPSWEEP_DEVICE std::uint64_t sum_before_unaided(const digit_cells& cells, int first_tile, int index,
+                                                bool is_wanted, const CountTile& count_tile) {
+  std::uint64_t sum = 0;
+  UPSWEEP_KEEP_ROLLED
+  while (--index >= 0 && backend::block_any(is_wanted)) {
+    const digit_cells::cell found =
+        is_wanted ? cells.peek(first_tile + index) : digit_cells::cell{true, true, 0};
+    const std::uint64_t counted = backend::block_any(!found.is_there) ? count_tile(index) : 0;
+    sum += found.is_there ? found.count : counted;
+    is_wanted = !found.is_running;
+  }
+  return sum;
+}
+
 template <class Value, class Values>
 UPSWEEP_DEVICE void request_value(Value& place, const Values& values, std::int64_t position,
                                   [[maybe_unused]] std::int64_t segment_start) {
@@ -108,11 +126,9 @@ UPSWEEP_DEVICE void request_value(Value& place, const Values& values, std::int64
   }
 }
 
-// Calls before_scatter() once no other tile waits for this one.
-template <class Shape, class Job, class Hook>
-UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
-                               const sweep_pass<typename Job::key>& pass, const pass_turn& turn, int number,
-                               const Hook& before_scatter) {
+template <class Shape, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
+    sweep_tiles(Job job, sweep_plan<Job> plan, sweep_pass<typename Job::key> pass) {
   using key = typename Job::key;
   using value = typename Job::value;
   __shared__ digit_ranker<Shape::threads> ranker;
@@ -121,9 +137,12 @@ UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
   [[maybe_unused]] auto* const sorted_values = reinterpret_cast<value*>(sorted_keys + Shape::size);
   const device_access access;
 
+  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
+  if (!turn.runs) return;
+  const int number = draw_tile(plan.draws_tickets ? &plan.control->ticket : nullptr);
   const tile_place tile = plan.tiles.locate(number, *plan.control);
   const std::int64_t skipped = std::int64_t{tile.index} * Shape::size;
-  if (skipped >= tile.row_length) return before_scatter();
+  if (skipped >= tile.row_length) return;
   if (tile.index == 0) {
     const std::uint64_t start =
         digit_start<Shape::threads>(plan.counts, tile, pass.number, job.order.passes());
@@ -165,7 +184,7 @@ UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
   const digit_cells cells(plan.cells, pass.number);
   if (ranker.owns_digit() && pass.step != sweep_step::only_move)
     cells.publish(number, own + (tile.index == 0 ? slot_to_output[threadIdx.x] : 0), tile.index == 0);
-  if (pass.step == sweep_step::only_count) return before_scatter();
+  if (pass.step == sweep_step::only_count) return;
   const word first_slot = ranker.start_ranking(with_padding);
 
   UPSWEEP_UNROLL
@@ -181,15 +200,35 @@ UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
     }
   }
 
+  const auto settle = [&](std::uint64_t before) {
+    if (tile.index != 0 && pass.step == sweep_step::all) cells.publish(number, before + own, true);
+    slot_to_output[threadIdx.x] = static_cast<std::int64_t>(before - first_slot);
+  };
+  bool is_stalled = false;
   if (ranker.owns_digit()) {
     const std::uint64_t before =
         tile.index == 0 ? slot_to_output[threadIdx.x] : cells.sum_before(number, tile.index);
-    if (tile.index != 0 && pass.step == sweep_step::all) cells.publish(number, before + own, true);
-    slot_to_output[threadIdx.x] = static_cast<std::int64_t>(before - first_slot);
+    is_stalled = before == digit_cells::not_known;
+    if (!is_stalled) settle(before);
   }
-  before_scatter();
   if constexpr (Job::has_values) backend::wait_for_copies();
-  backend::sync_block();
+  if (backend::block_any(is_stalled)) {
+    const std::uint64_t before =
+        sum_before_unaided(cells, number - tile.index, tile.index, is_stalled, [&](int index) {
+          word counted = 0;
+          with_either(
+              turn.is_first, job.keys, plan.keys.written_before(turn.passes_after + 1), [&](const auto& in) {
+                counted = ranker.count_again(Shape::size, [&](int i) {
+                  return digit_of(access.read(in, tile.row_start + std::int64_t{index} * Shape::size + i));
+                });
+              });
+          return counted +
+                 (index == 0 ? digit_start<Shape::threads>(plan.counts, tile, pass.number, job.order.passes())
+                             : 0);
+        });
+    if (is_stalled) settle(before);
+    backend::sync_block();
+  }
 
   const bool is_last = turn.passes_after == 0;
   with_either(is_last, job.keys_out, plan.keys.written_before(turn.passes_after), [&](const auto& keys_out) {
@@ -209,29 +248,6 @@ UPSWEEP_DEVICE void sweep_tile(const Job& job, const sweep_plan<Job>& plan,
                   }
                 });
   });
-}
-
-// Blocks draw tiles from a counter until none is left, so they may start in any order. Each draws its next
-// while it scatters, which hides the wait. The last draw of all sets the counter back to 0.
-template <class Shape, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Shape::threads, Shape::resident)
-    sweep_tiles(Job job, sweep_plan<Job> plan, sweep_pass<typename Job::key> pass) {
-  __shared__ word drawn[2];
-  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
-  if (!turn.runs) return;
-  word ticket = 0;
-  const auto draw = [&] {
-    if (threadIdx.x == 0)
-      ticket = backend::count_up_to(&plan.control->ticket, plan.tile_count + gridDim.x - 1);
-  };
-  draw();
-  UPSWEEP_KEEP_ROLLED
-  for (int side = 0;; side ^= 1) {
-    if (threadIdx.x == 0) drawn[side] = ticket;
-    backend::sync_block();
-    if (drawn[side] >= plan.tile_count) return;
-    sweep_tile<Shape>(job, plan, pass, turn, static_cast<int>(drawn[side]), draw);
-  }
 }
 
 }  // namespace UPSWEEP_KERNELS

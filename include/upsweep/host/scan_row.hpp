@@ -76,27 +76,32 @@ class host_scan {
   }
 
  private:
-  template <class Count>
-  items<value, run> enter(std::int64_t first, Count count) const {
-    auto x = blank<items<value, run>>();
+  using run_values = items<value, run>;
+
+  value enter(std::int64_t first, int k) const {
+    const item_place place{k == 0 && first == 0, row_.row, row_.position(first + k)};
+    return job_.enter(host_access{}.read(job_.in, place.position), place, host_access{});
+  }
+
+  // Calls use(entered, swept, op, test) with a whole run before and after its up-sweep, and the fastest
+  // operator that is right for it. Compilers copy scaled values slowly, and no rule asks for those again.
+  template <class Use>
+  [[gnu::flatten]] void with_swept_run(std::int64_t first, const Use& use) const {
+    slot<run_values> x;
     UPSWEEP_UNROLL
-    for (int k = 0; k < run; ++k) {
-      const item_place place{k == 0 && first == 0, row_.row, row_.position(first + k)};
-      if (k < count) x[k] = job_.enter(host_access{}.read(job_.in, place.position), place, host_access{});
-    }
-    return x;
+    for (int k = 0; k < run; ++k) x.value[k] = enter(first, k);
+    const std::conditional_t<has_fast_path<value>, const run_values&, run_values> entered = x.value;
+    with_operator_for(x.value, op_, [&](const auto& op, const auto& test) {
+      up_sweep(x.value, every_item{}, op);
+      use(entered, x.value, op, test);
+    });
   }
 
   value total_of_chunk(std::int64_t first) const {
     blocks_type runs(job_.start());
-    for (std::int64_t i = first; i < first + chunk; i += run) {
-      const auto x = enter(i, every_item{});
-      with_operator_for(x, op_, [&](const auto& op, const auto& /*test*/) {
-        auto swept = x;
-        up_sweep(swept, every_item{}, op);
-        runs.merge(swept[run - 1], op_);
-      });
-    }
+    for (std::int64_t i = first; i < first + chunk; i += run)
+      with_swept_run(i, [&](const run_values& /*entered*/, const run_values& x, const auto& /*op*/,
+                            const auto& /*test*/) { runs.merge(x[run - 1], op_); });
     return runs.total();
   }
 
@@ -106,10 +111,7 @@ class host_scan {
     const std::int64_t end = first + count;
     std::int64_t i = first;
     for (; i + run <= end; i += run) {
-      const auto entered = enter(i, every_item{});
-      with_operator_for(entered, op_, [&](const auto& op, const auto& test) {
-        auto x = entered;
-        up_sweep(x, every_item{}, op);
+      with_swept_run(i, [&](const run_values& entered, run_values& x, const auto& op, const auto& test) {
         bounds_type ends = runs.push(x[run - 1], op_);
         if (after != nullptr && i + run == end) ends.after = *after;
         finish(i, every_item{}, entered, x, {test.in_band(ends.before), ends.after}, op);
@@ -117,24 +119,25 @@ class host_scan {
     }
     if (i == end) return;
     const int rest = static_cast<int>(end - i);
-    const auto entered = enter(i, rest);
+    auto entered = blank<run_values>();
+    for (int k = 0; k < rest; ++k) entered[k] = enter(i, k);
     auto x = entered;
     up_sweep(x, rest, op_);
     finish(i, rest, entered, x, {runs.result(), x[0]}, op_);
   }
 
   template <class Count, class Op>
-  void finish(std::int64_t first, Count count, const items<value, run>& entered, items<value, run>& x,
+  void finish(std::int64_t first, Count count, const run_values& entered, run_values& x,
               const bounds_type& ends, const Op& op) const {
     down_sweep(x, count, ends, op);
     if constexpr (!is_discard<typename Job::out_type>) {
       using item = item_t<typename Job::out_type>;
-      const auto previous = to_exclusive(x, ends.before.value);
       UPSWEEP_UNROLL
       for (int k = 0; k < run; ++k)
         if (k < count)
           host_access{}.write(job_.out, row_.position(first + k),
-                              job_.template leave<item>(previous[k], x[k], entered[k], k == 0 && first == 0));
+                              job_.template leave<item>(k == 0 ? ends.before.value : x[larger(k - 1, 0)],
+                                                        x[k], entered[k], k == 0 && first == 0));
     }
     if constexpr (Job::writes_totals) {
       const std::int64_t last = row_.length - 1 - first;

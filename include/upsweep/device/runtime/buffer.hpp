@@ -84,6 +84,7 @@ class buffer {
   ~buffer() {
     if (data_ == nullptr) return;
     detail::buffer_registry::get().remove(data_);
+    if (queue_->was_reset()) return;
     const detail::device_guard guard(queue_->binding());
     backend::succeeds(backend::deallocate(data_));
   }

@@ -12,7 +12,7 @@ namespace upsweep {
 
 // What makes it safe for a tile to wait for earlier ones. All three give the same bits.
 enum class progress : std::uint8_t {
-  launch_order,  // blocks start in order; sorts draw tickets even so
+  launch_order,  // blocks start in order, which only sorts can do without
   ticket,        // a block draws its tile from a counter
   never_wait,    // several launches, for devices that promise no progress
 };

@@ -24,6 +24,7 @@ class graph_memory {
   graph_memory& operator=(const graph_memory&) = delete;
 
   ~graph_memory() {
+    if (queue_->was_reset()) return;
     const device_guard guard(queue_->binding());
     for (void* memory : owned_) backend::succeeds(backend::deallocate(memory));
   }

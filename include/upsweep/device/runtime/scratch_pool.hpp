@@ -18,6 +18,7 @@ class scratch_pool {
   // The stream may be gone by now, and nothing here touches it.
   ~scratch_pool() {
     queue_->close();
+    if (queue_->was_reset()) return;
     const device_guard guard(queue_->binding());
     if (!kept_for_graphs_.empty()) backend::succeeds(backend::wait_for_device());
     if (captured_.capture != 0) graph_memory::await_word_of_dropped();

@@ -18,13 +18,14 @@ class work_queue {
     // This also starts the device up, so that there is a binding.
     require_success("context", backend::create_event(last_call_));
     require_success("context", backend::current_binding(binding_));
+    incarnation_ = backend::incarnation(binding_);
   }
 
   work_queue(const work_queue&) = delete;
   work_queue& operator=(const work_queue&) = delete;
 
-  // The wait fails after a reset of the device, which has taken the log's memory with it.
   ~work_queue() {
+    if (was_reset()) return;
     const device_guard guard(binding_);
     if (!faults_.is_unused() && backend::succeeds(wait_for_calls())) faults_.close();
     backend::succeeds(backend::destroy_event(last_call_));
@@ -34,6 +35,10 @@ class work_queue {
   backend::binding binding() const { return binding_; }
   const backend::device_facts& facts() const { return facts_; }
   fault_log& faults() { return faults_; }
+
+  // Programs often reset the device at the end of main, before their objects end. Then nothing is left to
+  // free.
+  bool was_reset() const { return backend::incarnation(binding_) != incarnation_; }
 
   // A user need keep the stream only for as long as the context is in use.
   void close() { is_closed_ = true; }
@@ -93,6 +98,7 @@ class work_queue {
   backend::stream stream_;
   backend::device_facts facts_;
   backend::binding binding_{};
+  std::uint64_t incarnation_ = 0;
   backend::event last_call_{};
   std::atomic<bool> is_closed_{false};
   fault_log faults_;
