@@ -7,12 +7,19 @@
 #include <string>
 
 #include "dlpack.hpp"
+#include "gil.hpp"
 #include "workspace.hpp"
 
 namespace upsweep::python {
 
 // What Site.new gives.
 using new_array = std::pair<nb::object, held_view>;
+
+// Calls make(arguments...), a Python function that gives what Site.new does.
+template <class... Arguments>
+new_array make_array(nb::handle make, const Arguments&... arguments) {
+  return nb::cast<new_array>(parking_at_exit([&] { return make(arguments...); }));
+}
 
 // `site` is an upsweep._sites.Site. The scratch goes back to its framework when this ends.
 class call final : public lender {
@@ -31,15 +38,17 @@ class call final : public lender {
   // Calls body(workspace) without the GIL.
   template <class Body>
   auto run(const Body& body) {
-    const nb::gil_scoped_release released;
+    released_gil released;
+    gil_ = &released;
     const std::unique_ptr<engine> kernels = open();
     return body(workspace(verb_, *kernels, *this, where_.device));
   }
 
   void* lend(std::int64_t bytes) override {
-    const nb::gil_scoped_acquire acquired;
-    return borrowed_.emplace_back(nb::cast<new_array>(site_.attr("new")(nb::make_tuple(bytes), "uint8")))
-        .second.data;
+    return gil_->holding([&] {
+      return borrowed_.emplace_back(make_array(site_.attr("new"), nb::make_tuple(bytes), "uint8"))
+          .second.data;
+    });
   }
 
  private:
@@ -57,6 +66,7 @@ class call final : public lender {
   const char* verb_;
   nb::handle site_;
   place where_;
+  released_gil* gil_ = nullptr;  // while a body runs
   std::vector<new_array> borrowed_;
 };
 

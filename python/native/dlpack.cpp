@@ -34,6 +34,12 @@ int device_of(const nb::ndarray<nb::ro>& array) {
           .c_str());
 }
 
+// CuPy 14.2 divides a stride in bytes by the item's size as if it had no sign, so for 4-byte items -1 comes
+// as 2^62 - 1. Multiplying wraps around to the stride in bytes again, and changes no stride that was right.
+std::int64_t with_its_sign(std::int64_t stride, int item_bytes) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * item_bytes) / item_bytes;
+}
+
 std::shared_ptr<void> allocate(int device, std::int64_t bytes) {
   if (device != on_cpu) {
     require_device_build();
@@ -58,6 +64,7 @@ held_view import_array(nb::handle source) {
   x.device = device_of(x.hold);
   x.shape.assign(x.hold.shape_ptr(), x.hold.shape_ptr() + x.hold.ndim());
   x.strides.assign(x.hold.stride_ptr(), x.hold.stride_ptr() + x.hold.ndim());
+  for (std::int64_t& stride : x.strides) stride = with_its_sign(stride, facts(x.type).bytes);
   x.has_axes = !x.shape.empty();
   if (!x.has_axes) x.shape = x.strides = {1};
   if (x.size() > 0 && x.data == nullptr) throw nb::type_error("the array has no memory of its own");

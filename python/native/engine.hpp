@@ -48,6 +48,8 @@ constexpr dtype sorted_as(dtype type) {
 
 enum class outputs : std::uint8_t { inclusive, exclusive, totals };
 
+inline constexpr int most_axes_in_place = 8;
+
 struct scan_call {
   operation op;
   dtype meaning;  // the caller's type, which decides the identity and the order
@@ -56,6 +58,9 @@ struct scan_call {
   lines shape;
   outputs gives;
   std::optional<scalar> start;  // of the accumulator's type
+  // Items of any stride for an inclusive scan, forwards along an axis. Then `in` and `out` only name the
+  // accumulator.
+  const view* in_place = nullptr;
 };
 
 // For one call, on the host or on one stream.

@@ -53,7 +53,16 @@ void run_along(const workspace& work, const view& x, const path& along, const Ru
 }
 
 bool are_same_items(const view& x, const view& out) {
-  return x.data == out.data && x.is_packed() && have_same_bits(x.type, out.type);
+  const bool lie_alike =
+      (x.is_packed() && out.is_packed()) || (x.shape == out.shape && x.strides == out.strides);
+  return x.data == out.data && lie_alike && have_same_bits(x.type, out.type);
+}
+
+// Converting each item where it lies is slower than a pass through scratch, but whoever scans in place wants
+// to save memory.
+bool converts_in_place(const view& x, const view& out, operation op, dtype meaning) {
+  return are_same_items(x, out) && have_same_bits(x.type, meaning) &&
+         !workspace::serves_as(out, scanned_as(meaning, op)) && x.dimensions() <= most_axes_in_place;
 }
 
 }  // namespace
@@ -65,6 +74,13 @@ void scan(const workspace& work, const view& x, const view& out, operation op, d
                 {x.dimensions() - 1, along.offsets, along.is_reversed}, start);
   const dtype type = scanned_as(meaning, op);
   const bool clashes = out.may_overlap(x) && !are_same_items(x, out);
+  const bool is_plain = gives == outputs::inclusive && along.offsets == nullptr && !along.is_reversed;
+  if (is_plain && converts_in_place(x, out, op, meaning)) {
+    view items = x;
+    items.type = meaning;  // which decides whether a sign is extended
+    const packed combined{nullptr, accumulator_of(meaning)};
+    return work.kernels().scan({op, meaning, combined, combined, lines_of(x, along.axis), gives, {}, &items});
+  }
   run_along(work, x, along, [&](const lines& shape) {
     work.write(out, meaning, type, clashes, [&](packed results) {
       // A scan works in place, so items that must move anyway go straight to its output.

@@ -1,5 +1,5 @@
 // Compaction by a mask, and grouping.
-#include "backend_engine.hpp"
+#include "items.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
@@ -10,7 +10,7 @@ struct run_head {
   std::uint8_t* heads;
 
   UPSWEEP_INLINE void operator()(std::int64_t i) const {
-    heads[i] = i == 0 || !detail::are_equal(in[i - 1], in[i]);
+    heads[i] = i == 0 || !detail::are_equal(load(in + i - 1), load(in + i));
   }
 };
 

@@ -1,5 +1,5 @@
 // Moves items between a strided array and a packed one, of any two types.
-#include "backend_engine.hpp"
+#include "items.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
@@ -29,7 +29,7 @@ struct move_run {
       const std::int64_t source_step = gathers ? order.strides[0] : 1;
       const std::int64_t target_step = gathers ? 1 : order.strides[0];
       for (std::int64_t k = 0; k < count; ++k)
-        target[k * target_step] = detail::convert<To>(source[k * source_step]);
+        target[k * target_step] = detail::convert<To>(load(source + k * source_step));
       i += count;
     }
   }

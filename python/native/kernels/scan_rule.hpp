@@ -2,7 +2,7 @@
 // or without, and the least or the greatest of signed or unsigned items.
 #pragma once
 
-#include "backend_engine.hpp"
+#include "items.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
@@ -80,13 +80,20 @@ struct chosen_rule : detail::scan_rule<Value, false, Op, Value, true> {
 
 template <class Op, class In, class Out = In>
 void run_chosen_scan(const char* verb, executor& who, const scan_call& call) {
-  const auto in = detail::view_of(static_cast<const In*>(call.in.data));
+  const auto in = input_of<In>(call.in);
   const auto out = detail::view_of(static_cast<Out*>(call.out.data));
   const auto rule = chosen_rule<detail::promoted_t<Out>, Op>::of(call);
   const auto run = [&](const auto& job, const auto& shape) {
     detail::run_scan(who, verb, job, detail::check_shape<detail::plain_t<executor>>(verb, shape),
                      detail::direction_of<detail::plain_t<decltype(shape)>>{});
   };
+  if constexpr (std::is_same_v<In, detail::promoted_t<Out>>) {
+    if (call.in_place != nullptr) {
+      const converting_view<In> items(*call.in_place);
+      return run(detail::make_job(rule, items, items),
+                 axis{call.shape.outer, call.shape.length, call.shape.inner});
+    }
+  }
   with_shape(call.shape, [&](const auto& shape) {
     if (call.gives == outputs::totals) return run(detail::make_job(rule, in, discard, out), shape);
     with_direction(shape, call.shape.is_reversed,
@@ -99,9 +106,9 @@ template <class In, class Out = In>
 void run_sum(const char* verb, executor& who, const scan_call& call) {
   const lines& shape = call.shape;
   if (call.gives != outputs::inclusive || call.start || shape.is_reversed || shape.offsets != nullptr ||
-      shape.size() != shape.length)
+      shape.size() != shape.length || call.in_place != nullptr)
     return run_chosen_scan<plus, In, Out>(verb, who, call);
-  inclusive_scan(who, static_cast<const In*>(call.in.data), static_cast<Out*>(call.out.data), shape.length);
+  inclusive_scan(who, input_of<In>(call.in), static_cast<Out*>(call.out.data), shape.length);
 }
 
 }  // namespace UPSWEEP_BACKEND
