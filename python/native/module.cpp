@@ -34,6 +34,21 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+// Unless each axis steps past all that the axes with smaller strides reach, as in any slice or transpose.
+bool may_overlap_itself(array x) {
+  if (x.is_packed()) return false;
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (int d = 0; d < x.dimensions(); ++d)
+    if (x.shape[d] > 1) axes.emplace_back(std::abs(x.strides[d]), x.shape[d]);
+  std::sort(axes.begin(), axes.end());
+  std::int64_t reach = 0;
+  for (const auto& [stride, size] : axes) {
+    if (stride <= reach) return true;
+    reach += stride * (size - 1);
+  }
+  return false;
+}
+
 void bind_arrays(nb::module_& m) {
   nb::class_<held_view>(m, "View")
       .def("__init__", [](held_view* self, nb::handle source) { new (self) held_view(import_array(source)); })
@@ -41,7 +56,7 @@ void bind_arrays(nb::module_& m) {
       .def_prop_ro("ndim", [](array x) { return x.has_axes ? x.dimensions() : 0; })
       .def_prop_ro("size", [](array x) { return x.size(); })
       .def_prop_ro("dtype", [](array x) { return facts(x.type).name; })
-      .def_prop_ro("strides", [](array x) { return x.strides; })
+      .def_prop_ro("may_overlap_itself", may_overlap_itself)
       .def("broadcast", broadcast);
   m.def("view_at", [](std::uintptr_t address, const nb::tuple& shape, std::string_view type, int device) {
     return view_at(pointer_to(address), shape, dtype_named(type), device);
@@ -66,7 +81,7 @@ nb::object accumulate_packed_floats(const char* verb, nb::handle site, nb::handl
   const bool has_axis = given_axis.is_none() ? axes == 1 : nb::try_cast(given_axis, axis, false);
   if (!has_axis || axis < -axes || axis >= axes || !x.has_axes || !is_float(x.type) || !x.is_packed())
     return nb::none();
-  nb::object made = empty_like(tensor);
+  nb::object made = parking_at_exit([&] { return empty_like(tensor); });
   view out = x;
   out.data = pointer_to(nb::cast<std::uintptr_t>(made.attr("data_ptr")()));
   call(verb, site, {&x}).run([&](const workspace& work) {
@@ -124,14 +139,14 @@ void bind_compactions(nb::module_& m) {
   m.def("select", [](nb::handle site, array x, array mask, nb::handle make) {
     call here("select", site, {&x, &mask});
     const marks kept = here.run([&](const workspace& work) { return mark_nonzero(work, mask); });
-    const auto out = nb::cast<new_array>(make(kept.count));
+    const auto out = make_array(make, kept.count);
     here.run([&](const workspace& work) { select(work, x, kept, out.second); });
     return out.first;
   });
   m.def("nonzero", [](nb::handle site, array x, nb::handle make) {
     call here("nonzero", site, {&x});
     const marks kept = here.run([&](const workspace& work) { return mark_nonzero(work, x); });
-    const auto out = nb::cast<new_array>(make(kept.count));
+    const auto out = make_array(make, kept.count);
     here.run([&](const workspace& work) { nonzero(work, kept, out.second); });
     return out.first;
   });
@@ -140,10 +155,10 @@ void bind_compactions(nb::module_& m) {
       [](nb::handle site, array x, nb::handle make, nb::handle make_counts) {
         call here("unique_consecutive", site, {&x});
         const marks heads = here.run([&](const workspace& work) { return mark_runs(work, x); });
-        const auto values = nb::cast<new_array>(make(heads.count));
+        const auto values = make_array(make, heads.count);
         here.run([&](const workspace& work) { select(work, x, heads, values.second); });
         if (make_counts.is_none()) return std::pair<nb::object, nb::object>{values.first, nb::none()};
-        const auto counts = nb::cast<new_array>(make_counts(heads.count));
+        const auto counts = make_array(make_counts, heads.count);
         here.run([&](const workspace& work) { run_lengths(work, heads, counts.second); });
         return std::pair{values.first, counts.first};
       },
@@ -196,6 +211,7 @@ void end_threads() {
 NB_MODULE(_native, m) {  // NOLINT(performance-unnecessary-value-param): the macro's own signature
   using namespace upsweep::python;
   nb::register_exception_translator(translate_error);
+  nb::set_leak_warnings(false);  // a daemon thread may hold views to the end
   m.attr("version") = UPSWEEP_VERSION;
   m.attr("has_cuda") = static_cast<bool>(UPSWEEP_PYTHON_HAS_DEVICE);
   m.def("end_threads", end_threads);

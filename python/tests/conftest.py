@@ -27,6 +27,11 @@ class Kind:
     def __call__(self, items, dtype=None):
         return self.make(np.array(items, dtype))
 
+    def promoted(self, numpys, x):
+        """From NumPy's sums or products of `x`. Those of unsigned tensors are int64, as in PyTorch."""
+        is_signed = self.name.startswith("torch") and numpys.dtype == "uint64" and x.dtype != "uint64"
+        return numpys.astype("int64") if is_signed else numpys
+
     def read(self, result):
         """Also checks that the result is of this kind, and on its device."""
         sample = self([1])

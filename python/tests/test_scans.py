@@ -15,8 +15,10 @@ def test_scans_and_reductions_have_the_bits_of_the_reference_on_every_axis(kind,
     for dtype, axis in itertools.product(DTYPES, [0, 1, -1]):
         x = operands(op, (3, 37, 21), dtype)
         for way in WAYS:
-            assert_same_bits(kind.read(upsweep.scan(kind(x), op, axis, **way)), reference.scan(x, op, axis, **way))
-        assert_same_bits(kind.read(upsweep.reduce(kind(x), op, axis)), reference.scan(x, op, axis).take(-1, axis))
+            expected = kind.promoted(reference.scan(x, op, axis, **way), x)
+            assert_same_bits(kind.read(upsweep.scan(kind(x), op, axis, **way)), expected)
+        expected = kind.promoted(reference.scan(x, op, axis), x).take(-1, axis)
+        assert_same_bits(kind.read(upsweep.reduce(kind(x), op, axis)), expected)
 
 
 @pytest.mark.parametrize("shape", [(1,), (33,), (4097,), (140_001,), (2, 20_001)])
@@ -34,12 +36,12 @@ def test_random_shapes_agree_with_numpy(kind):
         shape = random.integers(0, 9, random.integers(1, 5))
         axis = None if seed % 4 == 0 else int(random.integers(-len(shape), len(shape)))
         x = random_items(shape, DTYPES[seed % 9], seed)
-        assert_same_bits(kind.read(upsweep.cumsum(kind(x), axis)), np.cumsum(x, axis))
-        assert_same_bits(kind.read(upsweep.cumprod(kind(x), axis)), np.cumprod(x, axis))
+        assert_same_bits(kind.read(upsweep.cumsum(kind(x), axis)), kind.promoted(np.cumsum(x, axis), x))
+        assert_same_bits(kind.read(upsweep.cumprod(kind(x), axis)), kind.promoted(np.cumprod(x, axis), x))
         line = x.ravel() if axis is None else x
         assert_same_bits(kind.read(upsweep.cummax(kind(x), axis)), np.maximum.accumulate(line, axis or 0))
         assert_same_bits(kind.read(upsweep.cummin(kind(x), axis)), np.minimum.accumulate(line, axis or 0))
-        assert_same_bits(kind.read(upsweep.reduce(kind(x), axis=axis)), np.sum(x, axis))
+        assert_same_bits(kind.read(upsweep.reduce(kind(x), axis=axis)), kind.promoted(np.sum(x, axis), x))
 
 
 def test_dtype_converts_the_items_first_as_in_numpy(kind):

@@ -15,6 +15,8 @@ Op: TypeAlias = Literal["add", "multiply", "minimum", "maximum", "logaddexp"]
 _OPS = ("add", "multiply", "minimum", "maximum", "logaddexp")
 INCLUSIVE, EXCLUSIVE, TOTALS = range(3)
 
+HALVES = ("float16", "bfloat16")
+
 
 def checked_axis(axis: int, ndim: int) -> int:
     """The axis counted from 0. A 0-d array has one axis, of one item."""
@@ -64,7 +66,11 @@ def promoted(a: str, b: str) -> str:
     return "bfloat16" if other in ("bool", "int8", "uint8") else promoted("float32", other)
 
 
-def recurrence_dtype(a: str, b: str) -> str:
+def recurrence_dtype(a: str, b: str, given_a: object = None, given_b: object = None) -> str:
+    """As in NumPy, what was given as a Python number does not widen an array of floats."""
+    for number, other in ((given_b, a), (given_a, b)):
+        if type(number) in (int, float) and is_float(other):
+            return other
     dtype = promoted(a, b)
     return "int64" if dtype == "bool" else dtype
 

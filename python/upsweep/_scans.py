@@ -63,11 +63,17 @@ def scan(
     axis into segments that are scanned apart: they run from 0 to its length, and never fall.
     """
     site = site_of(x)
-    if site.tracks_gradient(x):
-        return _with_gradients().scan(x, op, axis, exclusive, reverse, offsets)
+    if site.needs_operator(x):
+        return _operators().scan(x, op, axis, exclusive, reverse, offsets)
+    return run_scan(site, x, op, axis, exclusive, reverse, offsets, None)
+
+
+def run_scan(
+    site: Site, x: Array, op: Op, axis: int | None, exclusive: bool, reverse: bool, offsets: Array, dtype: str | None
+) -> Array:
     items = site.view(x)
     axis, shape = axis_and_shape(items, axis)
-    dtype = result_dtype(op, items.dtype)
+    dtype = dtype or site.result_dtype(op, items.dtype)
     starts = _checked_offsets(site, offsets, shape[axis or 0])
     out, target = site.new(shape, dtype)
     gives = EXCLUSIVE if exclusive else INCLUSIVE
@@ -81,11 +87,15 @@ def reduce(x: Array, op: Op = "add", axis: int | None = -1, offsets: Array = Non
     The axis goes away, or with `offsets` keeps one item for each segment. An empty segment gives the identity.
     """
     site = site_of(x)
-    if site.tracks_gradient(x):
-        return _with_gradients().reduce(x, op, axis, offsets)
+    if site.needs_operator(x):
+        return _operators().reduce(x, op, axis, offsets)
+    return run_reduce(site, x, op, axis, offsets, None)
+
+
+def run_reduce(site: Site, x: Array, op: Op, axis: int | None, offsets: Array, dtype: str | None) -> Array:
     items = site.view(x)
     axis, shape = axis_and_shape(items, axis)
-    dtype = result_dtype(op, items.dtype)
+    dtype = dtype or site.result_dtype(op, items.dtype, is_reduction=True)
     along = axis or 0
     starts = _checked_offsets(site, offsets, shape[along])
     if starts is None and shape[along] == 0 and op in ("minimum", "maximum"):
@@ -101,14 +111,17 @@ def linear_recurrence(a: Array, b: Array, axis: int = -1, reverse: bool = False,
     Products of `a` must stay finite. `reverse` and `offsets` are as in `scan`.
     """
     site = site_of(a if type(site_of(b)) is Site else b)
-    if site.tracks_gradient(a) or site.tracks_gradient(b):
-        return _with_gradients().linear_recurrence(a, b, axis, reverse, offsets)
+    if site.needs_operator(a) or site.needs_operator(b):
+        return _operators().linear_recurrence(a, b, axis, reverse, offsets)
+    return run_recurrence(site, a, b, axis, reverse, offsets, None)
+
+
+def run_recurrence(
+    site: Site, a: Array, b: Array, axis: int, reverse: bool, offsets: Array, dtype: str | None
+) -> Array:
     terms = site.view(b)
     factors = site.view(a)
-    dtype = recurrence_dtype(factors.dtype, terms.dtype)
-    for number, other in ((a, terms), (b, factors)):
-        if type(number) in (int, float) and is_float(other.dtype):
-            dtype = other.dtype  # as in NumPy, a Python number does not widen an array
+    dtype = dtype or recurrence_dtype(factors.dtype, terms.dtype, a, b)
     shape = terms.shape
     if factors.shape != shape:
         shape = np.broadcast_shapes(factors.shape, shape)
@@ -128,7 +141,7 @@ def cdf(weights: Array, axis: int = -1) -> Array:
     site = site_of(weights)
     items = site.view(weights)
     axis = checked_axis(axis, items.ndim)
-    out, target = site.new(items.shape, items.dtype if is_float(items.dtype) else "float64")
+    out, target = site.new(items.shape, site.result_dtype("add", items.dtype) if is_float(items.dtype) else "float64")
     _native.cdf(site, items, target, axis)
     return site.result(out)
 
@@ -146,14 +159,14 @@ def offsets(counts: Array) -> Array:
 def _accumulate(verb: str, op: Op, x: Array, axis: int | None, dtype: Any, out: Array) -> Array:
     site = site_of(x)
     if out is None and dtype is None:
-        made = site.accumulate_at_once(verb, op_number(op, "float32"), x, axis)
+        made = site.accumulate_at_once(verb, op, x, axis)
         if made is not None:
             return made
-    if out is None and site.tracks_gradient(x):
-        return getattr(_with_gradients(), verb)(x, axis, dtype)
+    if out is None and site.needs_operator(x):
+        return getattr(_operators(), verb)(x, axis, dtype)
     items = site.view(x)
     axis, shape = axis_and_shape(items, axis)
-    name = result_dtype(op, items.dtype) if dtype is None else dtype_name(dtype)
+    name = site.result_dtype(op, items.dtype) if dtype is None else dtype_name(dtype)
     if out is None:
         made, target = site.new(shape, name)
     else:
@@ -169,8 +182,8 @@ def _checked_out(site: Site, out: Array, shape: Shape) -> View:
     target = site.view_to_write(out)
     if target.shape != shape:
         raise ValueError(f"out has shape {target.shape}, but the result has shape {shape}")
-    if target.size and any(size > 1 and stride == 0 for size, stride in zip(shape, target.strides, strict=True)):
-        raise ValueError("out is a broadcast view, which puts several items in one place")
+    if target.may_overlap_itself:
+        raise ValueError("out is a broadcast view or has overlapping windows, which may put several items in one place")
     return target
 
 
@@ -185,7 +198,7 @@ def _checked_offsets(site: Site, offsets: Array, length: int) -> View | None:
     return starts
 
 
-def _with_gradients() -> Any:
+def _operators() -> Any:
     import upsweep.torch  # PyTorch is optional
 
     return upsweep.torch
