@@ -1,5 +1,6 @@
 """Under PyTorch's tracers, transforms and autocast, a call is right or refused."""
 
+import functools
 import itertools
 import subprocess
 import sys
@@ -219,7 +220,9 @@ def assert_dtypes_are_pytorchs(device):
 def test_autocast_widens_what_pytorchs_does(device):
     with torch.autocast(device):
         assert_dtypes_are_pytorchs(device)
-        assert upsweep.reduce(torch.full((2,), 300, dtype=torch.float16, device=device), "multiply").item() == 90_000
+        x = torch.full((2,), 300, dtype=torch.float16, device=device)
+        product = functools.partial(upsweep.reduce, op="multiply")
+        assert product(x).item() == compiled(product, x, fullgraph=True)(x).item() == 90_000
     assert_dtypes_are_pytorchs(device)
 
 

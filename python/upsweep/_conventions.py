@@ -16,6 +16,7 @@ _OPS = ("add", "multiply", "minimum", "maximum", "logaddexp")
 INCLUSIVE, EXCLUSIVE, TOTALS = range(3)
 
 HALVES = ("float16", "bfloat16")
+_NUMBERS = (int, float)
 
 
 def checked_axis(axis: int, ndim: int) -> int:
@@ -68,9 +69,10 @@ def promoted(a: str, b: str) -> str:
 
 def recurrence_dtype(a: str, b: str, given_a: object = None, given_b: object = None) -> str:
     """As in NumPy, what was given as a Python number does not widen an array of floats."""
-    for number, other in ((given_b, a), (given_a, b)):
-        if type(number) in (int, float) and is_float(other):
-            return other
+    if type(given_b) in _NUMBERS and is_float(a):
+        return a
+    if type(given_a) in _NUMBERS and is_float(b):
+        return b
     dtype = promoted(a, b)
     return "int64" if dtype == "bool" else dtype
 

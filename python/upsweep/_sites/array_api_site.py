@@ -41,7 +41,7 @@ class ArrayApiSite(Site):
         return self._adopt(made)
 
     def _to_device(self, items: Array) -> Array:
-        return self._like.__array_namespace__().asarray(items, device=self._like.device)
+        return self._like.__array_namespace__().asarray(items.copy(), device=self._like.device)  # it may be read-only
 
     def _adopt(self, made: Array) -> Array:
         result = self._like.__array_namespace__().from_dlpack(made)

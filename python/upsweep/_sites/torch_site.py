@@ -1,5 +1,7 @@
 """PyTorch's tensors, streams and memory."""
 
+import functools
+
 import numpy as np
 import torch
 from torch import Tensor, empty_like, is_grad_enabled, strided
@@ -18,6 +20,7 @@ from upsweep._sites.torch_modes import active_tracer, autocast_widens, refuse_ta
 _MOST_PINNED_BYTES = 1 << 24  # PyTorch keeps pinned memory until the process ends
 
 
+@functools.cache
 def tensor_result_dtype(op: str, dtype: str) -> str:
     """PyTorch can do little with uint64, so only what is uint64 already stays so."""
     name = result_dtype(op, dtype)
@@ -114,7 +117,9 @@ class TorchSite(Site):
             or (x.itemsize == 2 and _is_any_autocast_enabled())
         ):
             return None
-        return _native.accumulate_packed_floats(verb, self, _to_dlpack(x), op_number(op, "float32"), axis, empty_like, x)
+        return _native.accumulate_packed_floats(
+            verb, self, _to_dlpack(x), op_number(op, "float32"), axis, empty_like, x
+        )
 
 
 @_disable_dynamo
