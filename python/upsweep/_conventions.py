@@ -15,6 +15,9 @@ Op: TypeAlias = Literal["add", "multiply", "minimum", "maximum", "logaddexp"]
 _OPS = ("add", "multiply", "minimum", "maximum", "logaddexp")
 INCLUSIVE, EXCLUSIVE, TOTALS = range(3)
 
+HALVES = ("float16", "bfloat16")
+_NUMBERS = (int, float)
+
 
 def checked_axis(axis: int, ndim: int) -> int:
     """The axis counted from 0. A 0-d array has one axis, of one item."""
@@ -64,7 +67,12 @@ def promoted(a: str, b: str) -> str:
     return "bfloat16" if other in ("bool", "int8", "uint8") else promoted("float32", other)
 
 
-def recurrence_dtype(a: str, b: str) -> str:
+def recurrence_dtype(a: str, b: str, given_a: object = None, given_b: object = None) -> str:
+    """As in NumPy, what was given as a Python number does not widen an array of floats."""
+    if type(given_b) in _NUMBERS and is_float(a):
+        return a
+    if type(given_a) in _NUMBERS and is_float(b):
+        return b
     dtype = promoted(a, b)
     return "int64" if dtype == "bool" else dtype
 
