@@ -44,18 +44,39 @@ outcome row_sums(std::int64_t length) {
   return {4.0 * count * (length + 1), ours, {}, is_right};
 }
 
-outcome recurrence(std::int64_t length) {
-  const std::int64_t count = large<double> / length;
-  const std::int64_t n = count * length;
+// Random signs times `size`. With a size of 1, every partial result is exact.
+up::buffer<float> factors(const up::context& gpu, std::int64_t n, float size) {
+  return tabulate<float>(gpu, n,
+                         [=] __device__(std::int64_t i) { return random_bits(i) % 2 == 0 ? size : -size; });
+}
+
+outcome product(std::int64_t length, std::int64_t inner) {
+  const up::axis shape{std::max<std::int64_t>(1, large<float> / length / inner), length, inner};
+  const std::int64_t n = shape.outer * length * inner;
   up::context gpu;
-  const auto a = tabulate<float>(
-      gpu, n, [] __device__(std::int64_t i) { return random_bits(i) % 2 == 0 ? 1.0F : -1.0F; });
+  const auto in = factors(gpu, n, 1);
+  auto out = output<float>(gpu, n);
+  const double ours = micros([&] { up::inclusive_scan(gpu, in, out, shape, up::times{}); });
+  const bool is_right =
+      holds_for_all(gpu, n, [=, scale = in.data(), got = out.data()] __device__(std::int64_t i) {
+        return got[i] == scale[i] * (i / inner % length == 0 ? 1 : got[i - inner]);
+      });
+  return {8.0 * n, ours, {}, is_right};
+}
+
+outcome recurrence(std::int64_t length, std::int64_t inner = 1, float factor = 1) {
+  const up::axis shape{large<double> / length / inner, length, inner};
+  const std::int64_t n = shape.outer * length * inner;
+  up::context gpu;
+  const auto a = factors(gpu, n, factor);
   const auto b = climbs<float>(gpu, n);
   auto out = output<float>(gpu, n);
-  const double ours = micros([&] { up::linear_recurrence(gpu, a, b, out, up::rows{count, length}); });
+  const double ours = micros([&] { up::linear_recurrence(gpu, a, b, out, shape); });
+  const float rounding = factor == 1 ? 0 : 1e-3F;
   const bool is_right = holds_for_all(
       gpu, n, [=, scale = a.data(), add = b.data(), got = out.data()] __device__(std::int64_t i) {
-        return got[i] == (i % length == 0 ? 0 : scale[i] * got[i - 1]) + add[i];
+        const float state = i / inner % length == 0 ? 0 : got[i - inner];
+        return fabsf(scale[i] * state + add[i] - got[i]) <= rounding;
       });
   return {12.0 * n, ours, {}, is_right};
 }
@@ -177,9 +198,16 @@ void add_shape_cases(case_list& cases) {
     cases.insert(cases.end(), {{"shapes/reversed" + rows, [=] { return along_axis<float, true>(length, 1); }},
                                {"shapes/half" + rows, [=] { return along_axis<up::half>(length, 1); }},
                                {"shapes/reduce" + rows, [=] { return row_sums(length); }},
+                               {"shapes/product" + rows, [=] { return product(length, 1); }},
                                {"shapes/linear recurrence" + rows,
                                 [=] { return recurrence(std::min(length, large<double>)); }}});
   }
+  cases.insert(
+      cases.end(),
+      {{"shapes/product, middle axis", [] { return product(4096, 2048); }},
+       {"shapes/linear recurrence, middle axis", [] { return recurrence(4096, 2048); }},
+       {"shapes/linear recurrence, factors of 0.9", [] { return recurrence(large<double>, 1, 0.9F); }},
+       {"shapes/linear recurrence, factors of 0.01", [] { return recurrence(large<double>, 1, 0.01F); }}});
   const std::pair<std::string, segment_mix> mixes[] = {{"1", {1, 1}},
                                                        {"3", {3, 3}},
                                                        {"37", {37, 37}},

@@ -45,7 +45,8 @@ foreach(name IN LISTS kernels)
   list(APPEND device_sources "${source}")
 endforeach()
 
-add_library(host_side OBJECT ${host_sources} native/dlpack.cpp native/module.cpp native/verbs.cpp)
+add_library(host_side OBJECT ${host_sources} native/dlpack.cpp native/module.cpp native/own_array.cpp
+                             native/verbs.cpp)
 set_target_properties(host_side PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 nanobind_build_library(nanobind-static)
 target_link_libraries(host_side PUBLIC upsweep::upsweep nanobind-static)

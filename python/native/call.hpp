@@ -51,6 +51,10 @@ class call final : public lender {
     });
   }
 
+  bool serves_captures() override {
+    return gil_->holding([&] { return nb::cast<bool>(site_.attr("has_pools_for_graphs")); });
+  }
+
  private:
   static std::string name_of(int device) {
     return device == on_cpu ? "the CPU" : "GPU " + std::to_string(device);

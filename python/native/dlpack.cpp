@@ -1,10 +1,6 @@
 #include "dlpack.hpp"
 
-#include <new>
 #include <string>
-#include <upsweep/core/arguments.hpp>
-
-#include "engine.hpp"
 
 namespace upsweep::python {
 namespace {
@@ -38,18 +34,6 @@ int device_of(const nb::ndarray<nb::ro>& array) {
 // as 2^62 - 1. Multiplying wraps around to the stride in bytes again, and changes no stride that was right.
 std::int64_t with_its_sign(std::int64_t stride, int item_bytes) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * item_bytes) / item_bytes;
-}
-
-std::shared_ptr<void> allocate(int device, std::int64_t bytes) {
-  if (device != on_cpu) {
-    require_device_build();
-#if UPSWEEP_PYTHON_HAS_DEVICE
-    return allocate_on_device(device, bytes);
-#endif
-  }
-  // JAX copies what is less aligned.
-  constexpr std::align_val_t alignment{64};
-  return {operator new(bytes, alignment), [](void* memory) { operator delete(memory, alignment); }};
 }
 
 }  // namespace
@@ -96,20 +80,6 @@ held_view broadcast(const held_view& x, const std::vector<std::int64_t>& shape, 
   for (int d = 0; d < x.dimensions(); ++d)
     if (x.shape[d] != 1) wide.strides.at(first_axis + d) = x.strides[d];
   return wide;
-}
-
-nb::ndarray<nb::array_api> export_new_array(const std::vector<std::size_t>& shape, dtype type, int device) {
-  std::int64_t bytes = facts(type).bytes;
-  for (const std::size_t size : shape)
-    bytes = detail::checked_product("empty", "the size in bytes", bytes, static_cast<std::int64_t>(size));
-  using owner = std::shared_ptr<void>;
-  auto memory = std::make_unique<owner>(allocate(device, std::max<std::int64_t>(bytes, 1)));
-  void* const data = memory->get();
-  const nb::capsule hold(memory.release(), [](void* held) noexcept { delete static_cast<owner*>(held); });
-  const nb::dlpack::dtype described{static_cast<std::uint8_t>(facts(type).family),
-                                    static_cast<std::uint8_t>(8 * facts(type).bytes), 1};
-  const int kind = device == on_cpu ? int{nb::device::cpu::value} : int{nb::device::cuda::value};
-  return {data, shape.size(), shape.data(), hold, nullptr, described, kind, std::max(device, 0)};
 }
 
 dtype dtype_named(std::string_view name) {

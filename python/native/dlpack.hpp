@@ -1,4 +1,4 @@
-// Arrays in and out through DLPack.
+// Arrays that come in through DLPack.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -24,9 +24,6 @@ held_view view_at(void* data, const nb::tuple& shape, dtype type, int device);
 
 // The same items with the given shape, of which the view's own axes become those from `first_axis` on.
 held_view broadcast(const held_view& x, const std::vector<std::int64_t>& shape, int first_axis);
-
-// A new array in memory of our own, for frameworks that do not let others write to theirs.
-nb::ndarray<nb::array_api> export_new_array(const std::vector<std::size_t>& shape, dtype type, int device);
 
 dtype dtype_named(std::string_view name);
 

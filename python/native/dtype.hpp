@@ -62,7 +62,4 @@ constexpr bool have_same_bits(dtype a, dtype b) {
   return a == b || (is_integer(a) && is_integer(b) && facts(a).bytes == facts(b).bytes);
 }
 
-// One item of any dtype, as its bytes from the lowest.
-using scalar = std::uint64_t;
-
 }  // namespace upsweep::python

@@ -50,6 +50,17 @@ enum class outputs : std::uint8_t { inclusive, exclusive, totals };
 
 inline constexpr int most_axes_in_place = 8;
 
+// A result as the kernels combine it, which for a product has more digits and range than its type.
+struct partial {
+  std::uint64_t words[3];
+};
+
+// What joins a scan to those of the items before and after it.
+struct handover {
+  std::optional<partial> start;
+  partial* total = nullptr;  // where a reduction of one line also leaves its result
+};
+
 struct scan_call {
   operation op;
   dtype meaning;  // the caller's type, which decides the identity and the order
@@ -57,7 +68,7 @@ struct scan_call {
   packed out;
   lines shape;
   outputs gives;
-  std::optional<scalar> start;  // of the accumulator's type
+  handover ends;
   // Items of any stride for an inclusive scan, forwards along an axis. Then `in` and `out` only name the
   // accumulator.
   const view* in_place = nullptr;
@@ -73,12 +84,13 @@ class engine {
   virtual void scatter(packed from, const view& strided) = 0;
 
   virtual void scan(const scan_call& call) = 0;
-  // With `call.in` the sums of aligned blocks that end at `stops`, gives the result at each stop.
-  virtual void fold_blocks(const scan_call& call, const std::int64_t* stops) = 0;
+  // From the sums of aligned blocks that end at `stops`, which it overwrites, to the result at each stop.
+  virtual void fold_blocks(operation op, dtype type, partial* sums, const std::int64_t* stops,
+                           partial* results, std::int64_t count) = 0;
   virtual void linear_recurrence(packed a, packed b, packed out, const lines& shape) = 0;
   virtual void cdf(packed weights, packed out, const lines& shape) = 0;
   virtual void offsets(packed counts, std::int64_t* out, std::int64_t n) = 0;
-  // The offsets of `rows` rows laid end to end.
+  // The offsets of `rows` rows laid end to end. It checks those of the one.
   virtual void repeat_offsets(const lines& row, std::int64_t rows, std::int64_t* out) = 0;
 
   // Waits for the result.
@@ -106,6 +118,8 @@ class lender {
  public:
   virtual ~lender() = default;
   virtual void* lend(std::int64_t bytes) = 0;
+  // Whether what it lends during a capture stays set aside for the graph.
+  virtual bool serves_captures() = 0;
 };
 
 struct place {

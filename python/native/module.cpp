@@ -7,6 +7,7 @@
 #include <upsweep/core/shard_blocks.hpp>
 
 #include "call.hpp"
+#include "own_array.hpp"
 #include "verbs.hpp"
 
 namespace upsweep::python {
@@ -57,8 +58,14 @@ void bind_arrays(nb::module_& m) {
   m.def("view_at", [](std::uintptr_t address, const nb::tuple& shape, std::string_view type, int device) {
     return view_at(pointer_to(address), shape, dtype_named(type), device);
   });
-  m.def("empty", [](const std::vector<std::size_t>& shape, std::string_view type, int device) {
-    return export_new_array(shape, dtype_named(type), device);
+  nb::class_<own_array>(m, "OwnArray")
+      .def("__dlpack_device__", &own_array::dlpack_device)
+      .def("__dlpack__", [](const own_array& self, const nb::kwargs& options) {
+        const nb::object newest = options.get("max_version", nb::none());
+        return self.dlpack(!newest.is_none() && nb::cast<int>(newest[0]) >= 1);
+      });
+  m.def("empty", [](const std::vector<std::int64_t>& shape, std::string_view type, int device) {
+    return own_array(shape, dtype_named(type), device);
   });
   nb::list names;
   for (const dtype_facts& known : all_dtypes) names.append(known.name);
@@ -93,15 +100,15 @@ void bind_scans(nb::module_& m) {
   m.def(
       "scan",
       [](const char* verb, nb::handle site, array x, array out, int op, std::string_view type, int gives,
-         std::optional<int> axis, maybe_array starts, bool reverse, std::optional<scalar> start) {
+         std::optional<int> axis, maybe_array starts, bool reverse) {
         const dtype meaning = dtype_named(type);
         call(verb, site, {&x, &out, starts}).run([&](const workspace& work) {
           scan(work, x, out, static_cast<operation>(op), meaning, static_cast<outputs>(gives),
-               {axis, starts, reverse}, start);
+               {axis, starts, reverse}, {});
         });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-      nb::arg().none(), nb::arg(), nb::arg().none());
+      nb::arg().none(), nb::arg());
   m.def(
       "linear_recurrence",
       [](nb::handle site, array a, array b, array out, int axis, maybe_array starts, bool reverse) {
@@ -123,11 +130,27 @@ void bind_shards(nb::module_& m) {
     const detail::shard_blocks blocks(lengths);
     return std::pair{blocks.stops, blocks.firsts};
   });
-  m.def("fold_blocks", [](nb::handle site, array sums, array stops, array out, int op) {
-    call("scan", site, {&sums, &stops, &out}).run([&](const workspace& work) {
-      fold_blocks(work, sums, stops, out, static_cast<operation>(op));
-    });
-  });
+  m.attr("partial_bytes") = sizeof(partial);
+  m.def(
+      "scan_block",
+      [](nb::handle site, array x, array out, int op, int gives, maybe_array start, maybe_array total) {
+        handover ends;
+        if (start != nullptr) ends.start = *static_cast<const partial*>(start->data);
+        if (total != nullptr) ends.total = static_cast<partial*>(total->data);
+        call("scan", site, {&x, &out, total}).run([&](const workspace& work) {
+          scan(work, x, out, static_cast<operation>(op), out.type, static_cast<outputs>(gives), {}, ends);
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  m.def("fold_blocks",
+        [](nb::handle site, array sums, array stops, array out, int op, std::string_view type) {
+          const dtype meaning = dtype_named(type);
+          call("scan", site, {&sums, &stops, &out}).run([&](const workspace& work) {
+            work.kernels().fold_blocks(static_cast<operation>(op), meaning, static_cast<partial*>(sums.data),
+                                       static_cast<const std::int64_t*>(stops.data),
+                                       static_cast<partial*>(out.data), stops.size());
+          });
+        });
 }
 
 // `make(count)` gives an output, once the count is known.

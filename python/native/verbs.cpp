@@ -1,7 +1,5 @@
 #include "verbs.hpp"
 
-#include <cstring>
-
 namespace upsweep::python {
 namespace {
 
@@ -41,15 +39,8 @@ void run_along(const workspace& work, const view& x, const path& along, const Ru
     work.kernels().repeat_offsets(row, rows, repeated);
     shape = {1, rows * row.length, 1, repeated, rows * row.segments, along.is_reversed};
   }
-  try {
-    run(shape);
-    work.kernels().finish();
-  } catch (const error& failure) {
-    // The library names a place among the repeated offsets, which would mean nothing to the caller.
-    if (rows == 1 || std::strstr(failure.what(), "offsets[") == nullptr) throw;
-    detail::fail(work.verb(), "offsets must run from 0 to %lld, and never fall",
-                 detail::printable(row.length));
-  }
+  run(shape);
+  work.kernels().finish();
 }
 
 bool are_same_items(const view& x, const view& out) {
@@ -68,10 +59,10 @@ bool converts_in_place(const view& x, const view& out, operation op, dtype meani
 }  // namespace
 
 void scan(const workspace& work, const view& x, const view& out, operation op, dtype meaning, outputs gives,
-          const path& along, std::optional<scalar> start) {
+          const path& along, const handover& ends) {
   if (along.offsets != nullptr && along.axis && *along.axis != x.dimensions() - 1)
     return scan(work, arranged(x, along), arranged(out, along), op, meaning, gives,
-                {x.dimensions() - 1, along.offsets, along.is_reversed}, start);
+                {x.dimensions() - 1, along.offsets, along.is_reversed}, ends);
   const dtype type = scanned_as(meaning, op);
   const bool clashes = out.may_overlap(x) && !are_same_items(x, out);
   const bool is_plain = gives == outputs::inclusive && along.offsets == nullptr && !along.is_reversed;
@@ -79,7 +70,8 @@ void scan(const workspace& work, const view& x, const view& out, operation op, d
     view items = x;
     items.type = meaning;  // which decides whether a sign is extended
     const packed combined{nullptr, accumulator_of(meaning)};
-    return work.kernels().scan({op, meaning, combined, combined, lines_of(x, along.axis), gives, {}, &items});
+    return work.kernels().scan(
+        {op, meaning, combined, combined, lines_of(x, along.axis), gives, ends, &items});
   }
   run_along(work, x, along, [&](const lines& shape) {
     work.write(out, meaning, type, clashes, [&](packed results) {
@@ -87,18 +79,8 @@ void scan(const workspace& work, const view& x, const view& out, operation op, d
       const packed in = x.is_packed() && is_read_directly(x.type, type, op)
                             ? packed{x.data, x.type}
                             : work.read(x, meaning, type, gives == outputs::totals ? nullptr : results.data);
-      work.kernels().scan({op, meaning, in, results, shape, gives, start});
+      work.kernels().scan({op, meaning, in, results, shape, gives, ends});
     });
-  });
-}
-
-void fold_blocks(const workspace& work, const view& sums, const view& stops, const view& out, operation op) {
-  const dtype type = accumulator_of(out.type);
-  const packed merged = work.scratch(type, sums.size());
-  work.kernels().gather(sums, merged);
-  work.write(out, type, [&](packed results) {
-    work.kernels().fold_blocks({op, out.type, merged, results, {1, sums.size(), 1}, outputs::inclusive, {}},
-                               items_of<index>(work.read(stops, dtype::int64)));
   });
 }
 

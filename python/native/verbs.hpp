@@ -14,8 +14,7 @@ struct path {
 
 // Totals have the shape of `x`, with one item for each line or segment along the axis.
 void scan(const workspace& work, const view& x, const view& out, operation op, dtype meaning, outputs gives,
-          const path& along, std::optional<scalar> start);
-void fold_blocks(const workspace& work, const view& sums, const view& stops, const view& out, operation op);
+          const path& along, const handover& ends);
 void linear_recurrence(const workspace& work, const view& a, const view& b, const view& out,
                        const path& along);
 void cdf(const workspace& work, const view& weights, const view& out, int axis);

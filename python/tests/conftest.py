@@ -1,6 +1,7 @@
 """A test that takes `kind` runs once for each kind of array that this machine has."""
 
 import dataclasses
+import fcntl
 import importlib
 import os
 import sys
@@ -92,3 +93,11 @@ def device(request):
 def gpu():
     require_gpu()
     return "cuda"
+
+
+@pytest.fixture(autouse=True)
+def turn(request):
+    """Tests run in several processes, which share the GPU's memory."""
+    with open(__file__, "rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
+        yield

@@ -55,12 +55,35 @@ def in_tree_order(items, combine):
     return results
 
 
+def multiply_with_errors(a, b):
+    """Of pairs of a plain product and its rounding errors. Dekker's split finds the new error."""
+
+    def split(x):
+        scaled = x * (2.0**27 + 1)
+        upper = scaled - (scaled - x)
+        return upper, x - upper
+
+    (a_upper, a_lower), (b_upper, b_lower) = split(a[0]), split(b[0])
+    high = a[0] * b[0]
+    error = a_upper * b_upper - high + a_upper * b_lower + a_lower * b_upper + a_lower * b_lower
+    return high, a[1] * b[0] + (a[0] * b[1] + error)
+
+
+def wide_products(lines):
+    """For factors whose products all stay within a double's range."""
+    if lines.dtype == "float32":
+        return in_tree_order(lines.astype("float64"), np.multiply)
+    pairs = in_tree_order([(x, np.zeros_like(x)) for x in lines], multiply_with_errors)
+    return [np.where(low == 0, high, high + low) for high, low in pairs]
+
+
 def scan(x, op="add", axis=-1, exclusive=False, reverse=False):
     ufunc = getattr(np, op)
     dtype = ufunc.accumulate(x.ravel()[:1]).dtype
     lines = np.moveaxis(x, axis, 0)[:: -1 if reverse else 1].astype("float32" if dtype == "float16" else dtype)
     with np.errstate(over="ignore"):
-        results = np.array(in_tree_order(lines, ufunc), lines.dtype).reshape(lines.shape).astype(dtype)
+        results = wide_products(lines) if op == "multiply" and dtype.kind == "f" else in_tree_order(lines, ufunc)
+        results = np.array(results).reshape(lines.shape).astype(dtype)
     if exclusive:
         results = np.roll(results, 1, 0)
         results[:1] = identity(op, dtype)

@@ -37,6 +37,8 @@ def check_shards(x, cuts, op, group, device):
             expected = upsweep.scan(torch.from_numpy(x).to(device), op, exclusive=exclusive).cpu().numpy()
         else:
             expected = reference.scan(x, op, exclusive=exclusive)
+        if op == "add" and x.dtype == "uint32":
+            expected = expected.astype("int64")
         got = upsweep.distributed.scan(shard, op, exclusive, group)
         assert got.device == shard.device
         reference.assert_same_bits(got.cpu().numpy(), expected[own])
@@ -48,6 +50,7 @@ def check_group(size, group, device):
     cases = [
         *itertools.product(["float32"], [*reference.EXACT_OPS, "logaddexp"], [1000]),
         *itertools.product(["float16", "float64", "int8", "uint32", "uint64", "bool"], ["add", "minimum"], [300]),
+        *itertools.product(["float16", "float64", "int8", "bool"], ["multiply"], [300]),
         *itertools.product(["float32"], ["add"], [0, 1, 64, 20_000]),
     ]
     for seed, (dtype, op, n) in enumerate(cases):
@@ -56,6 +59,15 @@ def check_group(size, group, device):
             empty = seed // 2 % (size - 1) + 1
             cuts[empty] = cuts[empty + (1 if seed % 4 == 1 else -1)]
         check_shards(reference.operands(op, n, dtype, seed), cuts, op, group, device)
+
+
+def check_that_a_shards_own_product_may_leave_the_range(device):
+    for dtype, large in [(torch.float32, 2.0**100), (torch.float64, 2.0**900)]:
+        factors = [1 / large, 1, large, large, 1 / large, 1 / large, 1, 1, 1, 3]
+        own = slice(2 * dist.get_rank(), 2 * dist.get_rank() + 2)
+        shard = torch.tensor(factors[own], dtype=dtype, device=device)
+        assert upsweep.distributed.scan(shard, "multiply").tolist() == np.cumprod(factors)[own].tolist()
+        assert upsweep.distributed.reduce(shard, "multiply").item() == 3 / large
 
 
 def check_that_all_ranks_raise(device):
@@ -76,6 +88,7 @@ def main(device, store, rank):
         group = dist.new_group(members, patience)
         if rank in members:
             check_group(size, group, device)
+    check_that_a_shards_own_product_may_leave_the_range(device)
     check_that_all_ranks_raise(device)
     dist.destroy_process_group()
 

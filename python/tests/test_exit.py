@@ -1,5 +1,6 @@
-"""The interpreter may exit while a daemon thread is in a call."""
+"""The interpreter may exit while a daemon thread is in a call, or a framework's thread holds a result."""
 
+import os
 import subprocess
 import sys
 
@@ -45,3 +46,19 @@ def test_the_process_exits_quietly_while_a_daemon_thread_is_in_a_call(setup, cal
     program = PROGRAM.format(setup=setup, call=call)
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=False)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+WITH_JAX_AT_WORK = """
+import jax, upsweep
+
+x = jax.numpy.ones((300, 300), "float32")
+powers = jax.jit(lambda a: (a @ a @ a @ a).sum())
+powers(x).block_until_ready()
+for _ in range(10):
+    powers(upsweep.cumsum(x, 0))
+"""
+
+
+def test_the_process_exits_quietly_while_jax_still_reads_a_result():
+    environment = os.environ | {"JAX_PLATFORMS": "cpu"}
+    assert subprocess.run([sys.executable, "-c", WITH_JAX_AT_WORK], env=environment, check=False).returncode == 0

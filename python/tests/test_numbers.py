@@ -65,6 +65,15 @@ def test_a_recurrence_is_finite_where_only_products_of_its_factors_are_not(kind,
     np.testing.assert_allclose(kind.read(backwards), expected[::-1], 1e-6)
 
 
+def test_a_product_of_halves_is_rounded_once(kind):
+    # As a float, it would be the middle between two halves.
+    x = kind([1 + 856 / 1024, 1 + 332 / 1024, 1 + 836 / 1024], "float16")
+    exact = np.prod(kind.read(x).astype("float64"))
+    assert np.float16(exact) != np.float16(np.float32(exact))
+    assert_same_bits(kind.read(upsweep.reduce(x, "multiply")), np.float16(exact))
+    assert_same_bits(kind.read(upsweep.cumprod(x))[-1], np.float16(exact))
+
+
 def test_a_double_is_rounded_once_to_float16(kind):
     x = kind([1 + 2**-11 + 2**-30])
     assert_same_bits(kind.read(upsweep.cumsum(x, dtype="float16")), np.float16([1 + 2**-10]))

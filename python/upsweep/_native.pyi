@@ -8,6 +8,7 @@ _Make: TypeAlias = Callable[[int], tuple[Any, View]]
 version: str
 has_cuda: bool
 dtypes: tuple[str, ...]
+partial_bytes: int
 
 class View:
     """An array that came through DLPack. The shape of a 0-d one is (1,)."""
@@ -41,7 +42,6 @@ def scan(
     axis: int | None,
     offsets: View | None,
     reverse: bool,
-    start_bits: int | None,
     /,
 ) -> None: ...
 def accumulate_packed_floats(
@@ -55,7 +55,12 @@ def linear_recurrence(
 def cdf(site: Site, weights: View, out: View, axis: int, /) -> None: ...
 def offsets(site: Site, counts: View, out: View, /) -> None: ...
 def shard_blocks(lengths: Sequence[int], /) -> tuple[list[int], list[int]]: ...
-def fold_blocks(site: Site, sums: View, stops: View, out: View, op: int, /) -> None: ...
+def scan_block(site: Site, x: View, out: View, op: int, gives: int, start: View | None, total: View | None, /) -> None:
+    """A flat scan that goes on from `start`, on the CPU, and a reduction that also fills `total`. Both are partials."""
+
+def fold_blocks(site: Site, sums: View, stops: View, out: View, op: int, dtype: str, /) -> None:
+    """From packed partials, which it overwrites, to packed partials."""
+
 def select(site: Site, x: View, mask: View, make: _Make, /) -> Any: ...
 def nonzero(site: Site, x: View, make: _Make, /) -> Any: ...
 def unique_consecutive(site: Site, x: View, make: _Make, make_counts: _Make | None, /) -> tuple[Any, Any]: ...

@@ -77,7 +77,7 @@ def run_scan(
     starts = _checked_offsets(site, offsets, shape[axis or 0])
     out, target = site.new(shape, dtype)
     gives = EXCLUSIVE if exclusive else INCLUSIVE
-    _native.scan("scan", site, items, target, op_number(op, dtype), dtype, gives, axis, starts, bool(reverse), None)
+    _native.scan("scan", site, items, target, op_number(op, dtype), dtype, gives, axis, starts, bool(reverse))
     return site.result(out)
 
 
@@ -101,7 +101,7 @@ def run_reduce(site: Site, x: Array, op: Op, axis: int | None, offsets: Array, d
     if starts is None and shape[along] == 0 and op in ("minimum", "maximum"):
         raise ValueError(f"the axis has no items, so it has no {op}")
     out, target = site.new(shape[:along] + (() if starts is None else (starts.size - 1,)) + shape[along + 1 :], dtype)
-    _native.scan("reduce", site, items, target, op_number(op, dtype), dtype, TOTALS, axis, starts, False, None)
+    _native.scan("reduce", site, items, target, op_number(op, dtype), dtype, TOTALS, axis, starts, False)
     return site.result(out)
 
 
@@ -174,7 +174,7 @@ def _accumulate(verb: str, op: Op, x: Array, axis: int | None, dtype: Any, out: 
         if dtype is None:
             name = promoted(items.dtype, target.dtype)
             name = result_dtype(op, name) if op == "logaddexp" else name
-    _native.scan(verb, site, items, target, op_number(op, name), name, INCLUSIVE, axis, None, False, None)
+    _native.scan(verb, site, items, target, op_number(op, name), name, INCLUSIVE, axis, None, False)
     return site.result(made) if out is None else out
 
 

@@ -4,6 +4,7 @@ Every rank of the group calls with its own shard, which may be empty. The result
 gives for the whole array. There are no gradients.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,12 +14,13 @@ import torch.distributed as dist
 from torch import Tensor
 
 from upsweep import _native, _scans
-from upsweep._conventions import EXCLUSIVE, INCLUSIVE, TOTALS, Op, op_number, result_dtype
+from upsweep._conventions import EXCLUSIVE, INCLUSIVE, TOTALS, Op, op_number
 from upsweep._sites import site_of
 
 __all__ = ["cumsum", "reduce", "scan"]
 
 _T = TypeVar("_T")
+_NO_ITEMS = slice(0)
 
 
 def cumsum(shard: Tensor, group: dist.ProcessGroup | None = None) -> Tensor:
@@ -36,28 +38,14 @@ def reduce(shard: Tensor, op: Op = "add", group: dist.ProcessGroup | None = None
     return _Blocks(shard, op, group).total()
 
 
-def _run_together(step: Callable[[], _T], group: dist.ProcessGroup | None) -> list[_T]:
-    """Every rank's result of `step`. If it raises on one rank, this raises on all, so none is left waiting."""
-    outcomes: list[Any] = [None] * dist.get_world_size(group)
-    try:
-        own = step()
-    except Exception as failure:
-        dist.all_gather_object(outcomes, (str(failure), None), group)
-        raise
-    dist.all_gather_object(outcomes, (None, own), group)
-    for rank, (complaint, _) in enumerate(outcomes):
-        if complaint is not None:
-            raise RuntimeError(f"rank {rank} failed: {complaint}")
-    return [result for _, result in outcomes]
-
-
 class _Blocks:
     """The aligned power-of-two blocks of all shards, and the result at the end of each."""
 
     def __init__(self, shard: Tensor, op: Op, group: dist.ProcessGroup | None) -> None:
         self._shard = shard
         self._op = op
-        lengths, kinds = zip(*_run_together(self._describe, group), strict=True)
+        self._group = group
+        lengths, kinds = zip(*self._run_together(self._describe), strict=True)
         if len(set(kinds)) > 1:
             raise ValueError(f"all ranks must pass one op and dtype, but they pass {kinds}")
 
@@ -66,51 +54,78 @@ class _Blocks:
         place = sum(lengths[:rank])
         starts = [0, *self._stops]
         self._own = {b: slice(starts[b] - place, starts[b + 1] - place) for b in range(firsts[rank], firsts[rank + 1])}
-        self._results = self._fold(np.concatenate(_run_together(self._sum_own_blocks, group)))
+        self._results = self._fold(np.concatenate(self._run_together(self._sum_own_blocks)))
 
     def scan(self, exclusive: bool) -> Tensor:
-        out = self._empty(len(self._shard), self._dtype)
-        results = self._results.cpu().numpy()
-        bits = results.view(f"u{results.itemsize}") if results.dtype.kind == "f" else results.astype(np.uint64)
+        out = self._empty(len(self._shard))
         for block, part in self._own.items():
-            start = int(bits[block - 1]) if block else None
-            self._run(part, out[part], self._dtype, EXCLUSIVE if exclusive else INCLUSIVE, start)
+            start = self._results[block - 1] if block else None
+            self._run(part, out[part], EXCLUSIVE if exclusive else INCLUSIVE, start)
             if not exclusive:
                 # The last item may complete a larger block, which began on another rank.
-                out[part.stop - 1].copy_(self._results[block])
+                self._run(_NO_ITEMS, out[part.stop - 1], TOTALS, self._results[block])
         return out
 
     def total(self) -> Tensor:
-        total: Tensor = self._results[-1] if self._stops else _scans.reduce(self._shard, self._op)
-        return total.to(getattr(torch, self._dtype))
+        out = self._empty(1)[0]
+        if not self._stops:
+            return out.copy_(_scans.reduce(self._shard, self._op))
+        self._run(_NO_ITEMS, out, TOTALS, self._results[-1])
+        return out
 
-    def _describe(self) -> tuple[int, tuple[str, str]]:
+    def _run_together(self, step: Callable[[], _T]) -> list[_T]:
+        """Every rank's result of `step`. If it raises on one rank, this raises on all, so none is left waiting."""
+        try:
+            own = step()
+        except Exception as failure:
+            self._gather((str(failure), None))
+            raise
+        outcomes = self._gather((None, own))
+        for rank, (complaint, _) in enumerate(outcomes):
+            if complaint is not None:
+                raise RuntimeError(f"rank {rank} failed: {complaint}")
+        return [result for _, result in outcomes]
+
+    def _gather(self, own: object) -> list[Any]:
+        """NCCL sends objects through the current device."""
+        everyones: list[Any] = [None] * dist.get_world_size(self._group)
+        is_on_gpu = isinstance(self._shard, Tensor) and self._shard.is_cuda
+        with torch.cuda.device(self._shard.device) if is_on_gpu else contextlib.nullcontext():
+            dist.all_gather_object(everyones, own, self._group)
+        return everyones
+
+    def _describe(self) -> tuple[int, tuple[str, str, str]]:
         if not isinstance(self._shard, Tensor):
             raise TypeError(f"a shard must be a tensor, but is a {type(self._shard).__name__}")
         if self._shard.ndim != 1:
             raise ValueError(f"a shard must be 1-D, but has shape {tuple(self._shard.shape)}")
         self._site = site_of(self._shard)
         given = self._site.view(self._shard).dtype
-        self._dtype = result_dtype(self._op, given)
-        self._sum_dtype = "float32" if self._dtype.endswith("float16") else self._dtype
-        return len(self._shard), (self._op, given)
+        self._dtype = self._site.result_dtype(self._op, given)
+        self._op_number = op_number(self._op, self._dtype)
+        return len(self._shard), (self._op, given, self._dtype)
 
-    def _empty(self, size: int, dtype: str) -> Tensor:
-        return self._shard.new_empty(size, dtype=getattr(torch, dtype))
+    def _empty(self, size: int) -> Tensor:
+        return self._shard.new_empty(size, dtype=getattr(torch, self._dtype))
 
-    def _run(self, part: slice, out: Tensor, dtype: str, gives: int, start: int | None) -> None:
-        items, target = self._site.view(self._shard[part]), self._site.view(out)
-        op = op_number(self._op, dtype)
-        _native.scan("scan", self._site, items, target, op, dtype, gives, None, None, False, start)
+    def _partials(self, count: int) -> Tensor:
+        """Room for results that are not rounded yet."""
+        return self._shard.new_empty((count, _native.partial_bytes // 8), dtype=torch.int64)
+
+    def _run(self, part: slice, out: Tensor, gives: int, start: Any, total: Tensor | None = None) -> None:
+        view = self._site.view
+        before = None if start is None else _native.View(start)
+        after = None if total is None else view(total)
+        _native.scan_block(self._site, view(self._shard[part]), view(out), self._op_number, gives, before, after)
 
     def _sum_own_blocks(self) -> Any:
-        sums = self._empty(len(self._own), self._sum_dtype)
+        sums, rounded = self._partials(len(self._own)), self._empty(1)
         for index, part in enumerate(self._own.values()):
-            self._run(part, sums[index], self._sum_dtype, TOTALS, None)
+            self._run(part, rounded, TOTALS, None, sums[index])
         return sums.cpu().numpy()
 
-    def _fold(self, sums: Any) -> Tensor:
-        results = self._empty(len(sums), self._sum_dtype)
-        view, op = self._site.view, op_number(self._op, self._sum_dtype)
-        _native.fold_blocks(self._site, view(sums), view(np.array(self._stops, np.int64)), view(results), op)
-        return results
+    def _fold(self, sums: Any) -> Any:
+        view, results = self._site.view, self._partials(len(sums))
+        stops = np.array(self._stops, np.int64)
+        _native.fold_blocks(self._site, view(sums), view(stops), view(results), self._op_number, self._dtype)
+        return results.cpu().numpy()

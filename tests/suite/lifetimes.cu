@@ -316,6 +316,21 @@ TEST(hostile_device, a_sort_with_the_default_options_works_when_blocks_start_out
   up::sort(gpu, data, data, keys.size());
   EXPECT_EQ(read(data), in_order(keys, stable_order(keys)));
 }
+
+TEST(hostile_device, so_does_a_sort_of_pairs_in_rows_or_segments) {
+  const hostile_settings hostile(false);
+  tiny_executor gpu;
+  const auto keys = random_items<std::uint16_t>(9000, 1);
+  const auto check = [&](const auto& shape, const std::vector<std::int64_t>& offsets) {
+    auto sorted = make_output<std::uint16_t>(gpu, 9000);
+    auto values = make_array(gpu, tabulate(9000, [](std::int64_t i) { return i; }));
+    up::sort_pairs(gpu, make_array(gpu, keys), values, sorted, values, shape, up::descending);
+    EXPECT_EQ(read(values), stable_order(keys, offsets, up::descending));
+  };
+  check(up::rows{2, 4500}, {0, 4500, 9000});
+  const std::vector<std::int64_t> offsets{0, 7, 5001, 5001, 9000};
+  check(up::by_offsets(make_array(gpu, offsets), 4, 9000), offsets);
+}
 #endif
 
 }  // namespace

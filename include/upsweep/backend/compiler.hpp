@@ -14,6 +14,12 @@
 #define UPSWEEP_ONE_PER_PROCESS
 #endif
 
+// nvcc would warn of that attribute wherever a user's type is local to its file. It crashes on a pragma
+// within a declaration, so this one holds for the whole file.
+#if defined(__NVCC__)
+#pragma nv_diag_suppress 1407
+#endif
+
 // Two inline namespaces keep back ends apart: one for what users may hold, and a hidden one for the kernels.
 #if defined(UPSWEEP_SIMULATOR)
 #include <cuda_runtime.h>

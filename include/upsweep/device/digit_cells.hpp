@@ -25,13 +25,13 @@ class digit_cells {
 
   static constexpr std::uint64_t not_known = ~std::uint64_t{0};
 
-  struct cell {
+  struct reading {
     bool is_there;
     bool is_running;
     std::uint64_t count;
   };
 
-  UPSWEEP_DEVICE cell peek(std::int64_t tile) const {
+  UPSWEEP_DEVICE reading peek(std::int64_t tile) const {
     const std::uint64_t found = backend::load_relaxed(cells_ + tile * digit_values);
     return {found >= tag_, found >= tag_ && (found & running) != 0, found % running};
   }

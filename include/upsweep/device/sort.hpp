@@ -55,7 +55,8 @@ struct sweep_tiling {
       sweep_shape<Tuning::sort_threads, items_in(4 * Tuning::sort_key_words, most),
                   Tuning::sort_resident_tiles>>;
   using small = sweep_shape<Tuning::small_sort_threads,
-                            items_in(Tuning::small_sort_thread_bytes, Tuning::small_sort_items), 2>;
+                            items_in(Tuning::small_sort_thread_bytes, Tuning::small_sort_items),
+                            Tuning::small_sort_resident_tiles>;
 
   // Calls use(shape).
   template <class Use>

@@ -107,8 +107,8 @@ UPSWEEP_DEVICE std::uint64_t sum_before_unaided(const digit_cells& cells, int fi
   std::uint64_t sum = 0;
   UPSWEEP_KEEP_ROLLED
   while (--index >= 0 && backend::block_any(is_wanted)) {
-    const digit_cells::cell found =
-        is_wanted ? cells.peek(first_tile + index) : digit_cells::cell{true, true, 0};
+    const digit_cells::reading found =
+        is_wanted ? cells.peek(first_tile + index) : digit_cells::reading{true, true, 0};
     const std::uint64_t counted = backend::block_any(!found.is_there) ? count_tile(index) : 0;
     sum += found.is_there ? found.count : counted;
     is_wanted = !found.is_running;

@@ -84,13 +84,15 @@ class host_scan {
   }
 
   // Calls use(entered, swept, op, test) with a whole run before and after its up-sweep, and the fastest
-  // operator that is right for it. Compilers copy scaled values slowly, and no rule asks for those again.
+  // operator that is right for it. Compilers copy scaled values slowly, and of those only a head is asked for
+  // again.
   template <class Use>
   [[gnu::flatten]] void with_swept_run(std::int64_t first, const Use& use) const {
     slot<run_values> x;
     UPSWEEP_UNROLL
     for (int k = 0; k < run; ++k) x.value[k] = enter(first, k);
-    const std::conditional_t<has_fast_path<value>, const run_values&, run_values> entered = x.value;
+    const std::conditional_t<has_fast_path<value> && !is_flagged<value>, const run_values&, run_values>
+        entered = x.value;
     with_operator_for(x.value, op_, [&](const auto& op, const auto& test) {
       up_sweep(x.value, every_item{}, op);
       use(entered, x.value, op, test);

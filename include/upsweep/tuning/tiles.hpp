@@ -39,6 +39,7 @@ struct default_tuning {
   static constexpr int small_sort_threads = 256;
   static constexpr int small_sort_thread_bytes = 104;
   static constexpr int small_sort_items = 17;
+  static constexpr int small_sort_resident_tiles = 3;
   static constexpr int counting_threads = 1024;
 
   // Large tiles of pairs are bound by their stores, and keys alone by their instructions.
@@ -65,6 +66,7 @@ struct amd_tuning : default_tuning {
   static constexpr int pair_sort_threads = 256;
   static constexpr int pair_sort_thread_bytes = 88;
   static constexpr int small_sort_thread_bytes = 48;
+  static constexpr int small_sort_resident_tiles = 2;
   static constexpr bool pairs_leave_in_lines = false;
 };
 

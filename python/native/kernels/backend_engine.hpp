@@ -17,15 +17,14 @@ using executor = const host_t;
 
 class backend_engine : public engine {
  public:
-  // Scans need little scratch, and run faster on a context's own. Sorts need much, so theirs is borrowed.
-  backend_engine(const char* verb, executor& who, executor& borrower)
-      : verb_(verb), who_(who), borrower_(borrower) {}
+  backend_engine(const char* verb, executor& who) : verb_(verb), who_(who) {}
 
   void gather(const view& strided, packed to) final;
   void scatter(packed from, const view& strided) final;
 
   void scan(const scan_call& call) final;
-  void fold_blocks(const scan_call& call, const std::int64_t* stops) final;
+  void fold_blocks(operation op, dtype type, partial* sums, const std::int64_t* stops, partial* results,
+                   std::int64_t count) final;
   void linear_recurrence(packed a, packed b, packed out, const lines& shape) final;
   void cdf(packed weights, packed out, const lines& shape) final;
   void offsets(packed counts, std::int64_t* out, std::int64_t n) final;
@@ -60,7 +59,6 @@ class backend_engine : public engine {
 
   const char* verb_;
   executor& who_;
-  executor& borrower_;
 
  private:
   void convert(const view& strided, packed items, bool gathers);

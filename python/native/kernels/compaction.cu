@@ -74,7 +74,7 @@ void backend_engine::run_lengths(const std::int64_t* starts, std::int64_t runs, 
 void backend_engine::group_by(packed ids, std::int64_t n, std::int64_t groups, std::int64_t pad,
                               std::int64_t* order, std::int64_t* starts, std::int64_t* block_ids) {
   with_type<std::int32_t, std::int64_t>(ids.type, [&](auto id) {
-    upsweep::group_by(borrower_, static_cast<const decltype(id)*>(ids.data), order, starts, n, groups, pad,
+    upsweep::group_by(who_, static_cast<const decltype(id)*>(ids.data), order, starts, n, groups, pad,
                       block_ids);
   });
 }

@@ -1,5 +1,6 @@
 // The engine for a GPU, and what each stream keeps between calls.
-#include <map>
+#include <algorithm>
+#include <list>
 #include <mutex>
 #include <thread>
 #include <tuple>
@@ -9,103 +10,121 @@
 namespace upsweep::python {
 namespace {
 
-// The framework's current device need not be the array's.
-class device_guard {
- public:
-  device_guard(const char* verb, int device) : wanted_(device) {
-    detail::require_success(verb, cudaGetDevice(&previous_));
-    if (previous_ != wanted_) detail::require_success(verb, cudaSetDevice(wanted_));
-  }
-  device_guard(const device_guard&) = delete;
-  device_guard& operator=(const device_guard&) = delete;
-  ~device_guard() {
-    if (previous_ != wanted_) static_cast<void>(cudaSetDevice(previous_));
-  }
-
- private:
-  int wanted_;
-  int previous_ = 0;
-};
+// The framework's current device need not be the array's, and this thread may have none yet.
+template <class Work>
+auto on_device(const char* verb, int device, const Work& work) {
+  const detail::device_guard guard;
+  detail::require_success(verb, backend::set_device(device));
+  return work();
+}
 
 struct is_set {
   UPSWEEP_INLINE std::uint8_t operator()(std::uint8_t flag) const { return flag != 0; }
 };
 
-struct stream_state final : allocator {
-  explicit stream_state(stream queue) : own(queue), borrower(queue, {context_options{}.progress, this}) {}
+// Its context takes scratch from whoever makes the current call.
+class stream_state final : allocator {
+ public:
+  explicit stream_state(stream queue) : gpu(queue, {context_options{}.progress, this}) {
+    gpu.detail_scratch().allow_reserve(8 << 20);
+  }
+  stream_state(const stream_state&) = delete;
+  stream_state& operator=(const stream_state&) = delete;
 
-  void* allocate(std::size_t bytes, stream /*queue*/) override { return memory->lend(bytes); }
-  void deallocate(void* /*memory*/, std::size_t /*bytes*/, stream /*queue*/) noexcept override {}
+  ~stream_state() override {
+    const detail::device_guard guard(gpu.detail_queue()->binding());
+    if (count_ != nullptr) backend::succeeds(backend::deallocate_shared_with_host(count_));
+  }
 
-  context own;
-  context borrower;
-  void* count = nullptr;  // in host memory, which saves a copy
+  // In host memory, which saves a copy.
+  std::int64_t* count(const char* verb) {
+    constexpr std::size_t bytes = sizeof(std::int64_t);
+    if (count_ == nullptr)
+      detail::require_memory(verb, bytes, backend::allocate_shared_with_host(count_, bytes));
+    return static_cast<std::int64_t*>(count_);
+  }
+
+  context gpu;
   lender* memory = nullptr;
   std::mutex in_use;
+
+ private:
+  void* allocate(std::size_t bytes, stream /*queue*/) override { return memory->lend(bytes); }
+  void deallocate(void* /*memory*/, std::size_t /*bytes*/, stream /*queue*/) noexcept override {}
+  bool serves_captures() const override { return memory->serves_captures(); }
+
+  void* count_ = nullptr;
 };
 
-// States are never destroyed: a graph may still replay, and at exit the driver may be gone.
-stream_state& state_of(place where) {
+// Nothing says when a stream ends, so only the latest are remembered.
+std::shared_ptr<stream_state> state_of(const char* verb, place where) {
+  constexpr std::size_t most_streams = 128;
+  using key = std::tuple<int, std::uintptr_t, std::thread::id>;
+  using entries = std::list<std::pair<key, std::shared_ptr<stream_state>>>;
   static std::mutex in_use;
-  static auto& states = *new std::map<std::tuple<int, std::uintptr_t, std::thread::id>, stream_state>;
+  static auto& latest = *new entries;  // never destroyed: at exit the driver may be gone
+
   const auto queue = reinterpret_cast<stream>(where.stream);  // NOLINT(performance-no-int-to-ptr): a handle
-  const std::thread::id thread =
-      queue == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id{};
+  const key wanted{where.device, where.stream,
+                   backend::is_per_thread(queue) ? std::this_thread::get_id() : std::thread::id{}};
+  entries oldest;  // ends after the lock, since it may wait for its work
   const std::lock_guard lock(in_use);
-  return states.try_emplace({where.device, where.stream, thread}, queue).first->second;
+  const auto found =
+      std::find_if(latest.begin(), latest.end(), [&](const auto& entry) { return entry.first == wanted; });
+  if (found != latest.end()) {
+    latest.splice(latest.begin(), latest, found);
+  } else {
+    latest.emplace_front(
+        wanted, on_device(verb, where.device, [&] { return std::make_shared<stream_state>(queue); }));
+    if (latest.size() > most_streams) oldest.splice(oldest.end(), latest, std::prev(latest.end()));
+  }
+  return latest.front().second;
 }
 
 class device_engine final : public backend_engine {
  public:
-  device_engine(const char* verb, std::unique_ptr<device_guard> guard, stream_state& state, lender& memory)
-      : backend_engine(verb, state.own, state.borrower),
-        guard_(std::move(guard)),
-        state_(state),
-        lock_(state.in_use) {
-    state.memory = &memory;
+  device_engine(const char* verb, std::shared_ptr<stream_state> state, lender& memory)
+      : backend_engine(verb, state->gpu),
+        state_(std::move(state)),
+        lock_(state_->in_use),
+        call_(who_, verb, {}, {}) {
+    state_->memory = &memory;
   }
 
   std::int64_t count_set(const std::uint8_t* mask, std::int64_t n) override {
-    if (is_captured())
+    if (call_.is_captured())
       detail::fail(error_kind::device, verb_,
                    "the result's size depends on the data, so it cannot be captured");
-    if (state_.count == nullptr)
-      detail::require_memory(verb_, sizeof n, backend::allocate_shared_with_host(state_.count, sizeof n));
-    auto* const count = static_cast<std::int64_t*>(state_.count);
+    std::int64_t* const count = state_->count(verb_);
     reduce(who_, transform(mask, is_set{}), count, n);
-    detail::require_success(verb_, backend::wait(who_.stream()));
+    finish();
     return *count;
   }
 
   void finish() override {
-    if (!is_captured()) who_.wait();
+    if (!call_.is_captured()) who_.detail_wait(verb_);
   }
 
  private:
-  bool is_captured() const {
-    std::uint64_t capture = 0;
-    detail::require_success(verb_, backend::capture_id(who_.stream(), capture));
-    return capture != 0;
-  }
-
-  std::unique_ptr<device_guard> guard_;
-  stream_state& state_;
+  std::shared_ptr<stream_state> state_;
   std::lock_guard<std::mutex> lock_;
+  detail::device_call call_;  // for the kernels that go through no verb
 };
 
 }  // namespace
 
 std::unique_ptr<engine> open_device(const char* verb, place where, lender& memory) {
-  auto guard = std::make_unique<device_guard>(verb, where.device);
-  stream_state& state = state_of(where);
-  return std::make_unique<device_engine>(verb, std::move(guard), state, memory);
+  return std::make_unique<device_engine>(verb, state_of(verb, where), memory);
 }
 
 std::shared_ptr<void> allocate_on_device(int device, std::int64_t bytes) {
-  const device_guard guard("empty", device);
   void* memory = nullptr;
-  detail::require_memory("empty", bytes, backend::allocate(memory, bytes));
-  return {memory, [](void* held) { static_cast<void>(backend::deallocate(held)); }};
+  on_device("empty", device,
+            [&] { detail::require_memory("empty", bytes, backend::allocate(memory, bytes)); });
+  return {memory, [device](void* held) {
+            const detail::device_guard guard;
+            if (backend::succeeds(backend::set_device(device))) backend::succeeds(backend::deallocate(held));
+          }};
 }
 
 }  // namespace upsweep::python

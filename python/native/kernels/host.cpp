@@ -8,7 +8,7 @@ namespace {
 
 class host_engine final : public backend_engine {
  public:
-  explicit host_engine(const char* verb) : backend_engine(verb, host, host), call_(host, verb, {}, {}) {}
+  explicit host_engine(const char* verb) : backend_engine(verb, host), call_(host, verb, {}, {}) {}
 
   std::int64_t count_set(const std::uint8_t* mask, std::int64_t n) override {
     constexpr int run = 128;  // a fixed count that fits a byte, which compilers turn into vector code

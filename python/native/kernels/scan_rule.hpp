@@ -41,20 +41,43 @@ Value identity_for(const scan_call& call) {
   return identity;
 }
 
-template <class Value, class Op>
+template <class Number, class Op, class Value = detail::combined_t<Op, Number>>
 struct chosen_rule : detail::scan_rule<Value, false, Op, Value, true> {
-  Value nothing;
-  bits_of<Value> flip;
+  static_assert(sizeof(Value) <= sizeof(partial));
+
+  Number nothing;
+  bits_of<Number> flip;
   bool is_exclusive;
+  bool becomes_half;
+  partial* unrounded_total;
 
   static chosen_rule of(const scan_call& call) {
-    const bits_of<Value> flip = flip_for<Value>(call);
-    const Value nothing = call.start ? detail::from_bytes<Value>(*call.start) : identity_for<Value, Op>(call);
-    const Value start = call.start ? flipped(nothing, flip) : detail::neutral<Value>(Op{});
-    return {{Op{}, start}, nothing, flip, call.gives == outputs::exclusive};
+    const std::optional<partial>& start = call.ends.start;
+    chosen_rule rule{{Op{}, start ? detail::from_bytes<Value>(*start) : detail::neutral<Value>(Op{})},
+                     identity_for<Number, Op>(call),
+                     flip_for<Number>(call),
+                     call.gives == outputs::exclusive,
+                     facts(call.meaning).bytes == 2,
+                     call.ends.total};
+    if (start) rule.nothing = rule.rounded(rule.init);
+    return rule;
   }
 
-  UPSWEEP_INLINE Value turned(Value x) const { return std::is_same_v<Op, maximum> ? flipped(x, flip) : x; }
+  UPSWEEP_INLINE Value turned(const Value& x) const {
+    if constexpr (std::is_same_v<Op, maximum>) {
+      return flipped(x, flip);
+    } else {
+      return x;
+    }
+  }
+
+  // A product of halves leaves as a float, and must still round only once.
+  UPSWEEP_INLINE Number rounded(const Value& x) const {
+    if constexpr (std::is_same_v<Value, detail::product<float>>) {
+      if (becomes_half) return detail::to_sticky_float(x.joined());
+    }
+    return detail::convert<Number>(turned(x));
+  }
 
   template <class Item, class Access>
   UPSWEEP_INLINE Value enter(const Item& item, const detail::item_place& /*place*/,
@@ -63,13 +86,15 @@ struct chosen_rule : detail::scan_rule<Value, false, Op, Value, true> {
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item leave(Value before, Value after, Value /*entered*/, bool starts_row) const {
-    return detail::convert<Item>(!is_exclusive ? turned(after) : starts_row ? nothing : turned(before));
+  UPSWEEP_INLINE Item leave(Value before, Value after, const Value& /*entered*/, bool starts_row) const {
+    const auto result = rounded(is_exclusive ? before : after);
+    return detail::convert<Item>(is_exclusive && starts_row ? nothing : result);
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item total(Value last) const {
-    return detail::convert<Item>(turned(last));
+  UPSWEEP_INLINE Item total(const Value& last) const {
+    if (unrounded_total != nullptr) *unrounded_total = detail::from_bytes<partial>(last);
+    return detail::convert<Item>(rounded(last));
   }
 
   template <class Item, class Access>
@@ -105,7 +130,7 @@ void run_chosen_scan(const char* verb, executor& who, const scan_call& call) {
 template <class In, class Out = In>
 void run_sum(const char* verb, executor& who, const scan_call& call) {
   const lines& shape = call.shape;
-  if (call.gives != outputs::inclusive || call.start || shape.is_reversed || shape.offsets != nullptr ||
+  if (call.gives != outputs::inclusive || call.ends.start || shape.is_reversed || shape.offsets != nullptr ||
       shape.size() != shape.length || call.in_place != nullptr)
     return run_chosen_scan<plus, In, Out>(verb, who, call);
   inclusive_scan(who, input_of<In>(call.in), static_cast<Out*>(call.out.data), shape.length);

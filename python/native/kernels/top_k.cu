@@ -8,7 +8,7 @@ void backend_engine::top_k(packed keys, void* out, std::int64_t* indices, const 
                            bool descending) {
   with_key_type(keys.type, [&](auto key) {
     using T = decltype(key);
-    upsweep::top_k(borrower_, static_cast<const T*>(keys.data), static_cast<T*>(out), indices,
+    upsweep::top_k(who_, static_cast<const T*>(keys.data), static_cast<T*>(out), indices,
                    rows{shape.outer, shape.length}, k, order_of(descending));
   });
 }

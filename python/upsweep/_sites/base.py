@@ -17,6 +17,9 @@ Shape: TypeAlias = tuple[int, ...]
 class Site:
     __slots__ = ()
 
+    has_pools_for_graphs = False
+    """Whether memory that is freed during a capture stays set aside for the graph."""
+
     def __init__(self, x: Array) -> None:
         pass
 

@@ -47,6 +47,8 @@ def tensor_beside(like: Tensor, x: Array) -> Tensor:
 class TorchSite(Site):
     __slots__ = ("_gpu", "_like", "_tracer")
 
+    has_pools_for_graphs = True
+
     def __init__(self, x: Array) -> None:
         self._like = x
         self._gpu: int = x.get_device()
