@@ -51,8 +51,9 @@ up::buffer<float> factors(const up::context& gpu, std::int64_t n, float size) {
 }
 
 outcome product(std::int64_t length, std::int64_t inner) {
-  const up::axis shape{std::max<std::int64_t>(1, large<float> / length / inner), length, inner};
-  const std::int64_t n = shape.outer * length * inner;
+  const std::int64_t outer = large<float> / length / inner;
+  const up::axis shape{outer, length, inner};
+  const std::int64_t n = outer * length * inner;
   up::context gpu;
   const auto in = factors(gpu, n, 1);
   auto out = output<float>(gpu, n);
@@ -65,8 +66,9 @@ outcome product(std::int64_t length, std::int64_t inner) {
 }
 
 outcome recurrence(std::int64_t length, std::int64_t inner = 1, float factor = 1) {
-  const up::axis shape{large<double> / length / inner, length, inner};
-  const std::int64_t n = shape.outer * length * inner;
+  const std::int64_t outer = large<double> / length / inner;
+  const up::axis shape{outer, length, inner};
+  const std::int64_t n = outer * length * inner;
   up::context gpu;
   const auto a = factors(gpu, n, factor);
   const auto b = climbs<float>(gpu, n);

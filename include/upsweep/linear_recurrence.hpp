@@ -42,12 +42,6 @@ struct affine<T, true> {
 struct compose_affine {
   template <class T>
   UPSWEEP_INLINE affine<T> operator()(const affine<T>& first, const affine<T>& second) const {
-#if VAR == 2
-    if constexpr (std::is_floating_point_v<T>) {
-      const auto plain = first.then_in_reach(second);
-      if ((first.a.exponent | second.a.exponent) == 0 && plain.a.is_in_band()) return plain;
-    }
-#endif
     return {times{}(first.a, second.a), second.of(first.b)};
   }
 };

@@ -45,20 +45,20 @@ nb::object capsule_of(const nb::dlpack::dltensor& tensor, const std::shared_ptr<
   struct held : Managed {
     std::shared_ptr<void> memory;
   };
-  auto made = std::make_unique<held>();
+  auto* const made = new held;
   made->memory = memory;
   made->tensor = tensor;
   made->release = [](Managed* self) { delete static_cast<held*>(self); };
   // Whoever takes the tensor renames the capsule.
   PyObject* const capsule =
-      PyCapsule_New(static_cast<Managed*>(made.get()), Managed::capsule_name, [](PyObject* self) {
+      PyCapsule_New(static_cast<Managed*>(made), Managed::capsule_name, [](PyObject* self) {
         if (PyCapsule_IsValid(self, Managed::capsule_name) == 0) return;
         auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(self, Managed::capsule_name));
         unused->release(unused);
       });
-  if (capsule == nullptr) throw nb::python_error();
-  static_cast<void>(made.release());
-  return nb::steal(capsule);
+  if (capsule != nullptr) return nb::steal(capsule);
+  delete made;
+  throw nb::python_error();
 }
 
 }  // namespace

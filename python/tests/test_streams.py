@@ -90,18 +90,24 @@ def in_a_process_of_its_own(check):
 def capture_200_sorts():
     x = torch.rand(1 << 24, device="cuda")
     expected = upsweep.argsort(x)
-    torch.cuda.empty_cache()
-    before = free_bytes()
-    for _ in range(200):
+
+    def capture_one():
         graph = torch.cuda.CUDAGraph()
         with capture(graph):
             order = upsweep.argsort(x)
         graph.replay()
         assert torch.equal(order, expected)
-        assert before - free_bytes() < 20 * x.nbytes
-        del graph, order
+        return free_bytes()
+
+    capture_one()  # PyTorch's own kernels take memory to load
     torch.cuda.empty_cache()
-    assert before - free_bytes() < 100e6
+    before = free_bytes()
+    most = before - min(capture_one() for _ in range(200))
+    torch.cuda.empty_cache()
+    left = before - free_bytes()
+    print(f"at most {most >> 20} MiB were in use, and {left >> 20} MiB are left")
+    assert most < 20 * x.nbytes
+    assert left < 100e6
 
 
 def call_first_when_the_cache_holds_everything():

@@ -47,11 +47,11 @@ struct reach_test {
 
   template <class Op>
   static UPSWEEP_INLINE const Op& fast(const Op& op) {
-    return op;
+    return op;  // NOLINT(bugprone-return-const-ref-from-parameter): a user's operator may be large
   }
   template <bool Certain>
   static UPSWEEP_INLINE const prefix<T, Certain>& in_band(const prefix<T, Certain>& before) {
-    return before;
+    return before;  // NOLINT(bugprone-return-const-ref-from-parameter): and so may an item
   }
 };
 

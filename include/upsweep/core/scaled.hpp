@@ -1,8 +1,7 @@
 // A floating-point number with an exponent of its own, so that no product overflows or vanishes.
 //
 // Scaling by a power of two is exact, so a product's value does not depend on how it is split between digits
-// and exponent. The digits are scaled only when they leave [2^-Band, 2^Band], and are within it, or have the
-// exponent 0.
+// and exponent. The digits are within [2^-Band, 2^Band], or the exponent is 0.
 #pragma once
 
 #include <cmath>
@@ -101,14 +100,24 @@ struct scaled {
   Digits digits;
   exponent_type exponent;
 
-  friend UPSWEEP_INLINE scaled operator*(const scaled& a, const scaled& b) {
-#if VAR == 0
-    const scaled result{multiplied(a.digits, b.digits), a.exponent + b.exponent};
-    const bool is_tame =
-        sizeof(exponent) == 8 || (result.exponent > -limit / 2 && result.exponent < limit / 2);
-    if (result.is_in_band() && is_tame) return result;
-#endif
-    return multiply_near_one(a.near_one(), b.near_one());
+  // With no branch, which a GPU runs faster than a test for the common case.
+  friend UPSWEEP_INLINE scaled operator*(const scaled& earlier, const scaled& later) {
+    const scaled a = earlier.near_one();
+    const scaled b = later.near_one();
+    scaled result{multiplied(a.digits, b.digits), a.exponent + b.exponent};
+    // A 32-bit exponent stops long after every result has become zero or infinite.
+    if constexpr (sizeof(exponent) == 4) result.exponent = clamp(result.exponent, -(1 << 29), 1 << 29);
+    const real size = std::fabs(leading(result.digits));
+    if (!(size >= two_to<real>(-Band) && size <= two_to<real>(Band)))
+      result.exponent = 0;  // 0, infinite or NaN
+    return result;
+  }
+
+  // What may come before factors whose reach is within the band.
+  UPSWEEP_INLINE scaled near_one() const {
+    constexpr int most = float_format<real>::bias - 1;
+    const int own = clamp(exponent_of(leading(digits)), -most, most);
+    return {rescaled(digits, two_to<real>(-own)), exponent + own};
   }
 
   // ---- The fast path: the same values, for factors whose reach is within the band ----
@@ -127,39 +136,12 @@ struct scaled {
   UPSWEEP_INLINE scaled times_in_reach(const scaled& later) const {
     return {multiplied(digits, later.digits), exponent};
   }
-
-  // What may come before such factors.
-  UPSWEEP_INLINE scaled in_band() const { return near_one(); }
-
-  // Where a 32-bit exponent stops, long after every result has become zero or infinite.
-  static constexpr std::int32_t limit = 1 << 29;
-
-  UPSWEEP_INLINE bool is_in_band() const {
-    const real size = std::fabs(leading(digits));
-    return size >= two_to<real>(-Band) && size <= two_to<real>(Band);
-  }
-
-  UPSWEEP_INLINE scaled near_one() const {
-    constexpr int most = float_format<real>::bias - 1;
-    const int own = clamp(exponent_of(leading(digits)), -most, most);
-    return {rescaled(digits, two_to<real>(-own)), exponent + own};
-  }
-
-  static UPSWEEP_INLINE scaled multiply_near_one(const scaled& a, const scaled& b) {
-    scaled result{multiplied(a.digits, b.digits), a.exponent + b.exponent};
-    if constexpr (sizeof(exponent) == 4) result.exponent = clamp(result.exponent, -limit, +limit);
-    if (!result.is_in_band()) result.exponent = 0;  // zero, infinite or NaN
-    return result;
-  }
 };
 
 // a * x + b, rounded once. What the digits cannot take of the exponent goes to x, which then overflows or
 // vanishes only where the product does.
 template <class T, int Band>
 UPSWEEP_INLINE T fused_multiply_add(const scaled<T, Band>& a, T x, T b) {
-#if VAR == 0
-  if (a.exponent == 0) return fused_multiply_add(a.digits, x, b);
-#endif
   constexpr int most = float_format<T>::bias - 1;
   const auto [digits, exponent] = a.near_one();
   const auto whole = static_cast<int>(clamp<decltype(a.exponent)>(exponent, -3 * most, 3 * most));
@@ -208,7 +190,7 @@ struct product {
   UPSWEEP_INLINE product then_in_reach(const product& later) const {
     return value.times_in_reach(later.value);
   }
-  UPSWEEP_INLINE product in_band() const { return value.in_band(); }
+  UPSWEEP_INLINE product in_band() const { return value.near_one(); }
 
   // For floats it is still exact, wherever a float is neither zero nor infinite.
   UPSWEEP_INLINE auto joined() const {

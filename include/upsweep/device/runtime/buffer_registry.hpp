@@ -43,7 +43,9 @@ class buffer_registry {
     std::vector<writer> ended;
     const std::lock_guard lock(in_use_);
     auto found = by_start_.upper_bound(address);
-    if (found == by_start_.begin() || address - (--found)->first >= found->second.bytes) return false;
+    if (found == by_start_.begin()) return false;
+    --found;
+    if (address - found->first >= found->second.bytes) return false;
     if (writes) add_writer(found->second.writers, user, is_captured, ended);
     return found->second.device == user->binding();
   }

@@ -104,12 +104,11 @@ class scratch_pool {
   // A graph outlives the call and may be replayed on any stream, so each capture gets memory of its own.
   arena& arena_of(const backend::capture& capture) {
     if (captured_.capture == capture.id) return captured_;
-    graph_memory& memory = *kept_for_graphs_.emplace_back(std::make_unique<graph_memory>(queue_));
-    captured_ = {capture.id, &memory, {}, {}, 0};
-    if (memory.give_to(capture.recorded)) {
-      static_cast<void>(kept_for_graphs_.back().release());
-      kept_for_graphs_.pop_back();
-    }
+    auto memory = std::make_unique<graph_memory>(queue_);
+    graph_memory* const graph = memory->give_to(capture.recorded)
+                                    ? memory.release()
+                                    : kept_for_graphs_.emplace_back(std::move(memory)).get();
+    captured_ = {capture.id, graph, {}, {}, 0};
     return captured_;
   }
 
