@@ -95,6 +95,7 @@ status (*driver_function(const char* name))(Arguments...) {
   return reinterpret_cast<status (*)(Arguments...)>(address);
 }
 
+// NOLINTBEGIN(bugprone-dynamic-static-initializers): only the host runs these, where statics are thread-safe
 inline status current_binding(binding& found) {
   static const auto call = driver_function<binding*>("cuCtxGetCurrent");
   return call(&found);
@@ -111,6 +112,7 @@ inline std::uint64_t incarnation(binding device) {
   unsigned long long id = 0;
   return call(device, &id) == success ? id + 1 : 0;
 }
+// NOLINTEND(bugprone-dynamic-static-initializers)
 #endif
 
 // ---- Objects that live as long as a graph ----
