@@ -10,14 +10,15 @@ namespace detail {
 template <class Value>
 struct weight_rule : scan_rule<Value, false, plus, no_init, true> {
   template <class Item, class Access>
-  UPSWEEP_INLINE Value enter(const Item& item, const item_place& /*place*/, const Access& /*access*/) const {
+  UPSWEEP_INLINE Value to_accumulator(const Item& item, const item_place& /*place*/,
+                                      const Access& /*access*/) const {
     const auto weight = convert<Value>(item);
     return weight > 0 ? weight : Value{0};
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item leave(const Value& /*before*/, const Value& after, const Value& weight,
-                            bool /*starts_row*/) const {
+  UPSWEEP_INLINE Item to_output(const Value& /*before*/, const Value& after, const Value& weight,
+                                bool /*starts_row*/) const {
     return convert<Item>(weight > 0 ? after : Value{0});
   }
 };

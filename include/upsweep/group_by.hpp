@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/context.hpp>
-#include <upsweep/device/group_by.hpp>
+#include <upsweep/device/group_by/dispatch.hpp>
 #include <upsweep/host/group_by.hpp>
 
 namespace upsweep {

@@ -54,8 +54,8 @@ struct recurrence_rule : scan_rule<affine<T>, false, compose_affine, no_init, tr
   States states;
 
   template <class Pair, class Access>
-  UPSWEEP_INLINE affine<T> enter(const Pair& pair, [[maybe_unused]] const item_place& place,
-                                 [[maybe_unused]] const Access& access) const {
+  UPSWEEP_INLINE affine<T> to_accumulator(const Pair& pair, [[maybe_unused]] const item_place& place,
+                                          [[maybe_unused]] const Access& access) const {
     auto map = affine<T>::from(convert<T>(pair.first), convert<T>(pair.second));
     if constexpr (needs_row) {
       if (place.starts_row) map.b = map.of(empty_total<T>(place.row, access));
@@ -64,8 +64,8 @@ struct recurrence_rule : scan_rule<affine<T>, false, compose_affine, no_init, tr
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item leave(const affine<T>& /*before*/, const affine<T>& after, const affine<T>& /*entered*/,
-                            bool /*starts_row*/) const {
+  UPSWEEP_INLINE Item to_output(const affine<T>& /*before*/, const affine<T>& after, const affine<T>& /*own*/,
+                                bool /*starts_row*/) const {
     return total<Item>(after);
   }
 

@@ -25,7 +25,7 @@ struct offsets_rule : scan_rule<accumulator_t<Count, Offset>, true, plus, no_ini
 
   UPSWEEP_EITHER_SIDE
   template <class Item>
-  UPSWEEP_INLINE Item leave(value before, value /*after*/, value count, bool /*starts_row*/) const {
+  UPSWEEP_INLINE Item to_output(value before, value /*after*/, value count, bool /*starts_row*/) const {
     // Padding counts 0, and the results beside it mean nothing.
     const value after = plus::apply(before, count);
     // A count of a narrower signed type keeps its sign bit in an unsigned sum.

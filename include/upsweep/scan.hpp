@@ -4,7 +4,7 @@
 #include <upsweep/block/block_tree.hpp>
 #include <upsweep/context.hpp>
 #include <upsweep/core/scan_call.hpp>
-#include <upsweep/device/scan.hpp>
+#include <upsweep/device/scan/dispatch.hpp>
 #include <upsweep/host/scan.hpp>
 #include <upsweep/warp/scan.hpp>
 

@@ -3,8 +3,8 @@
 
 #include <upsweep/block/sort.hpp>
 #include <upsweep/context.hpp>
-#include <upsweep/device/sort.hpp>
-#include <upsweep/device/top_k.hpp>
+#include <upsweep/device/radix_sort/dispatch.hpp>
+#include <upsweep/device/top_k/dispatch.hpp>
 #include <upsweep/host/sort.hpp>
 
 namespace upsweep {

@@ -84,9 +84,9 @@ class engine {
   virtual void scatter(packed from, const view& strided) = 0;
 
   virtual void scan(const scan_call& call) = 0;
-  // From the sums of aligned blocks that end at `stops`, which it overwrites, to the result at each stop.
-  virtual void fold_blocks(operation op, dtype type, partial* sums, const std::int64_t* stops,
-                           partial* results, std::int64_t count) = 0;
+  // From the sums of aligned subtrees that end at `stops`, which it overwrites, to the result at each stop.
+  virtual void fold_subtrees(operation op, dtype type, partial* sums, const std::int64_t* stops,
+                             partial* results, std::int64_t count) = 0;
   virtual void linear_recurrence(packed a, packed b, packed out, const lines& shape) = 0;
   virtual void cdf(packed weights, packed out, const lines& shape) = 0;
   virtual void offsets(packed counts, std::int64_t* out, std::int64_t n) = 0;

@@ -4,7 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <upsweep/core/shard_blocks.hpp>
+#include <upsweep/core/shard_subtrees.hpp>
 
 #include "call.hpp"
 #include "own_array.hpp"
@@ -126,13 +126,13 @@ void bind_scans(nb::module_& m) {
 }
 
 void bind_shards(nb::module_& m) {
-  m.def("shard_blocks", [](const std::vector<std::int64_t>& lengths) {
-    const detail::shard_blocks blocks(lengths);
-    return std::pair{blocks.stops, blocks.firsts};
+  m.def("shard_subtrees", [](const std::vector<std::int64_t>& lengths) {
+    const detail::shard_subtrees subtrees(lengths);
+    return std::pair{subtrees.stops, subtrees.firsts};
   });
   m.attr("partial_bytes") = sizeof(partial);
   m.def(
-      "scan_block",
+      "scan_subtree",
       [](nb::handle site, array x, array out, int op, int gives, maybe_array start, maybe_array total) {
         handover ends;
         if (start != nullptr) ends.start = *static_cast<const partial*>(start->data);
@@ -142,13 +142,13 @@ void bind_shards(nb::module_& m) {
         });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
-  m.def("fold_blocks",
+  m.def("fold_subtrees",
         [](nb::handle site, array sums, array stops, array out, int op, std::string_view type) {
           const dtype meaning = dtype_named(type);
           call("scan", site, {&sums, &stops, &out}).run([&](const workspace& work) {
-            work.kernels().fold_blocks(static_cast<operation>(op), meaning, static_cast<partial*>(sums.data),
-                                       static_cast<const std::int64_t*>(stops.data),
-                                       static_cast<partial*>(out.data), stops.size());
+            work.kernels().fold_subtrees(
+                static_cast<operation>(op), meaning, static_cast<partial*>(sums.data),
+                static_cast<const std::int64_t*>(stops.data), static_cast<partial*>(out.data), stops.size());
           });
         });
 }

@@ -30,16 +30,16 @@ def cumsum(shard: Tensor, group: dist.ProcessGroup | None = None) -> Tensor:
 
 def scan(shard: Tensor, op: Op = "add", exclusive: bool = False, group: dist.ProcessGroup | None = None) -> Tensor:
     """This rank's part of the running results of `op`."""
-    return _Blocks(shard, op, group).scan(exclusive)
+    return _Subtrees(shard, op, group).scan(exclusive)
 
 
 def reduce(shard: Tensor, op: Op = "add", group: dist.ProcessGroup | None = None) -> Tensor:
     """The result over all shards, as a 0-d tensor on every rank."""
-    return _Blocks(shard, op, group).total()
+    return _Subtrees(shard, op, group).total()
 
 
-class _Blocks:
-    """The aligned power-of-two blocks of all shards, and the result at the end of each."""
+class _Subtrees:
+    """The aligned power-of-two subtrees of all shards, and the result at the end of each."""
 
     def __init__(self, shard: Tensor, op: Op, group: dist.ProcessGroup | None) -> None:
         self._shard = shard
@@ -49,21 +49,21 @@ class _Blocks:
         if len(set(kinds)) > 1:
             raise ValueError(f"all ranks must pass one op and dtype, but they pass {kinds}")
 
-        self._stops, firsts = _native.shard_blocks(lengths)
+        self._stops, firsts = _native.shard_subtrees(lengths)
         rank = dist.get_rank(group)
         place = sum(lengths[:rank])
         starts = [0, *self._stops]
         self._own = {b: slice(starts[b] - place, starts[b + 1] - place) for b in range(firsts[rank], firsts[rank + 1])}
-        self._results = self._fold(np.concatenate(self._run_together(self._sum_own_blocks)))
+        self._results = self._fold(np.concatenate(self._run_together(self._sum_own_subtrees)))
 
     def scan(self, exclusive: bool) -> Tensor:
         out = self._empty(len(self._shard))
-        for block, part in self._own.items():
-            start = self._results[block - 1] if block else None
+        for subtree, part in self._own.items():
+            start = self._results[subtree - 1] if subtree else None
             self._run(part, out[part], EXCLUSIVE if exclusive else INCLUSIVE, start)
             if not exclusive:
-                # The last item may complete a larger block, which began on another rank.
-                self._run(_NO_ITEMS, out[part.stop - 1], TOTALS, self._results[block])
+                # The last item may complete a larger subtree, which began on another rank.
+                self._run(_NO_ITEMS, out[part.stop - 1], TOTALS, self._results[subtree])
         return out
 
     def total(self) -> Tensor:
@@ -116,9 +116,9 @@ class _Blocks:
         view = self._site.view
         before = None if start is None else _native.View(start)
         after = None if total is None else view(total)
-        _native.scan_block(self._site, view(self._shard[part]), view(out), self._op_number, gives, before, after)
+        _native.scan_subtree(self._site, view(self._shard[part]), view(out), self._op_number, gives, before, after)
 
-    def _sum_own_blocks(self) -> Any:
+    def _sum_own_subtrees(self) -> Any:
         sums, rounded = self._partials(len(self._own)), self._empty(1)
         for index, part in enumerate(self._own.values()):
             self._run(part, rounded, TOTALS, None, sums[index])
@@ -127,5 +127,5 @@ class _Blocks:
     def _fold(self, sums: Any) -> Any:
         view, results = self._site.view, self._partials(len(sums))
         stops = np.array(self._stops, np.int64)
-        _native.fold_blocks(self._site, view(sums), view(stops), view(results), self._op_number, self._dtype)
+        _native.fold_subtrees(self._site, view(sums), view(stops), view(results), self._op_number, self._dtype)
         return results.cpu().numpy()

@@ -37,6 +37,6 @@ if has_gpu; then run 0 ./a.out; fi
 # Two back ends may share only what is the same in both, which leaves out all that knows of a runtime.
 sim_compile -include cuda_runtime.h -c "$HERE/consumer/library.cu" -DSUM_OF_ONES=sum_in_simulator -o simulated.o
 for object in all simulated; do nm --defined-only --extern-only --format=just-symbols $object.o >$object.symbols; done
-if grep -Fxf all.symbols simulated.symbols | c++filt | grep -E 'upsweep::.*(cudaError|CUstream|tile_cells)'; then
+if grep -Fxf all.symbols simulated.symbols | c++filt | grep -E 'upsweep::.*(cudaError|CUstream|tile_states)'; then
   fail "both back ends define those"
 fi

@@ -39,16 +39,16 @@ struct optional_of {
 template <class T, class Op = up::plus>
 std::vector<T> inclusive_scan(std::vector<T> items, const Op& op = {},
                               const typename optional_of<T>::type& init = std::nullopt) {
-  std::vector<T> blocks;
+  std::vector<T> subtrees;
   std::vector<T> folds;
   for (std::size_t i = 0; i < items.size(); ++i) {
     T x = items[i];
     for (std::size_t m = i; (m & 1) != 0; m >>= 1) {
-      x = combine<T>(op, blocks.back(), x);
-      blocks.pop_back();
+      x = combine<T>(op, subtrees.back(), x);
+      subtrees.pop_back();
       folds.pop_back();
     }
-    blocks.push_back(x);
+    subtrees.push_back(x);
     if (!folds.empty()) {
       x = combine<T>(op, folds.back(), x);
     } else if (init) {

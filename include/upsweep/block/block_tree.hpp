@@ -7,7 +7,7 @@
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 
-// The tree over whole warps. A short last warp is no block of the tree: it only takes a prefix from it.
+// The tree over whole warps. A short last warp is no subtree: it only takes a prefix from it.
 template <class Team, class T>
 class warp_tree {
  public:
@@ -21,7 +21,7 @@ class warp_tree {
   }
 
   // The balanced tree of the block, for its first warp.
-  UPSWEEP_DEVICE T total(const Team& team) const { return team.warp().fetch(tree_.block(), warps - 1); }
+  UPSWEEP_DEVICE T total(const Team& team) const { return team.warp().fetch(tree_.subtree(), warps - 1); }
 
   // `outer`, a prefix or bounds, is read in the first warp alone.
   template <template <class, bool> class Outer, bool Certain, class Count, class Op>
@@ -29,7 +29,7 @@ class warp_tree {
                                                          Count count, const Op& op) const {
     const int warp = team.warp_index();
     const int lane = team.warp().rank();
-    const T after = warp == 0 ? tree_.down_sweep(outer, at_most(warps, count), op).after : tree_.block();
+    const T after = warp == 0 ? tree_.down_sweep(outer, at_most(warps, count), op).after : tree_.subtree();
     const auto results = relay(team, 1, after, warp == 0 && lane < warps ? lane : -1,
                                items<int, 3>{larger(warp - 1, 0), smaller(warp, warps - 1), warps - 1});
     team.release();
@@ -69,7 +69,7 @@ class block_tree {
   UPSWEEP_DEVICE void up_sweep(const Team& team, const T& x, Count count, const Op& op) {
     own_ = x;
     lanes_.up_sweep(team.warp(), x, count - team.warp_index() * warp_width, op);
-    warps_.up_sweep(team, lanes_.block(), count / warp_width, op);
+    warps_.up_sweep(team, lanes_.subtree(), count / warp_width, op);
   }
 
   UPSWEEP_DEVICE T total(const Team& team) const { return warps_.total(team); }

@@ -21,7 +21,7 @@ class rake {
   UPSWEEP_DEVICE bounds_and_total<T, Certain> scan(Count count, const prefix<T, Certain>& start,
                                                    const Op& op) const {
     if (team_.warp_index() == 0) {
-      const auto real = count_if_it_matters<!is_unobservable<Op, T>>(at_most(Team::max_size, count));
+      const auto real = count_if_it_matters<!allows_padding<Op, T>>(at_most(Team::max_size, count));
       const auto mine = real - team_.rank() * length;
       auto x = gather();
       up_sweep(x, mine, op);

@@ -185,9 +185,9 @@ UPSWEEP_HIDDEN void call_reduce_by_key(Who& who, const Keys& keys, const In& in,
         {inspect_output<Who>(verb, "keys_out", keys_out, n.capacity),
          inspect_output<Who>(verb, "out", out, n.capacity), inspect_count<Who>(verb, count, n.capacity)},
         {inspect<Who>(verb, "keys", keys, n.capacity), inspect<Who>(verb, "in", in, n.capacity), n.reads()});
-    constexpr bool unobservable =
-        is_unobservable<Op, value> && converts_unseen<item, value> && converts_unseen<item_t<Out>, value>;
-    using rule = scan_rule<value, false, Op, no_init, unobservable>;
+    constexpr bool may_pad =
+        allows_padding<Op, value> && converts_unseen<item, value> && converts_unseen<item_t<Out>, value>;
+    using rule = scan_rule<value, false, Op, no_init, may_pad>;
     run_runs(who, verb,
              runs_job<rule, Keys, In, KeysOut, Out, Count>{{op, {}}, keys, in, keys_out, out, count, n});
   }

@@ -83,7 +83,7 @@ struct reach_test<T, true> {
   }
 };
 
-// Calls use(op, test) with the fastest operator that is right for one run. test.in_band() readies a prefix
+// Calls use(op, test) with the fastest operator that is right for one packet. test.in_band() readies a prefix
 // for it.
 UPSWEEP_EITHER_SIDE
 template <class T, int K, class Op, class Use>

@@ -16,14 +16,14 @@ inline constexpr bool has_identity<segmented_operator<Op>> = has_identity<Op>;
 // Whether no user's code runs when `Op` combines two `T`. Nobody can then tell if it also meets padding or
 // an identity, which saves the tests that would keep it from them.
 template <class Op, class T>
-inline constexpr bool is_unobservable = has_identity<Op> && std::is_arithmetic_v<T>;
+inline constexpr bool allows_padding = has_identity<Op> && std::is_arithmetic_v<T>;
 template <class T>
-inline constexpr bool is_unobservable<times, product<T>> = true;
+inline constexpr bool allows_padding<times, product<T>> = true;
 template <class Op, class T, class Index>
-inline constexpr bool is_unobservable<Op, indexed<T, Index>> =
+inline constexpr bool allows_padding<Op, indexed<T, Index>> =
     (std::is_same_v<Op, arg_min> || std::is_same_v<Op, arg_max>) && is_number<T>;
 template <class Op, class T>
-inline constexpr bool is_unobservable<segmented_operator<Op>, flagged<T>> = is_unobservable<Op, T>;
+inline constexpr bool allows_padding<segmented_operator<Op>, flagged<T>> = allows_padding<Op, T>;
 
 // The type in which `Op` combines values of the accumulator `T`.
 template <class Op, class T>

@@ -88,10 +88,9 @@ UPSWEEP_HIDDEN void call_scan(const char* verb, Who& who, const In& in, const to
       fail(verb, "init is missing, but the total of 0 items needs one");
 
     using start = std::conditional_t<has_init, value, no_init>;
-    constexpr bool unobservable = is_unobservable<Op, value> && converts_unseen<item, value> &&
-                                  converts_unseen<item_t<Out>, value> &&
-                                  converts_unseen<item_t<Totals>, value>;
-    const scan_rule<value, Exclusive, Op, start, unobservable> rule{op, convert<start>(init)};
+    constexpr bool may_pad = allows_padding<Op, value> && converts_unseen<item, value> &&
+                             converts_unseen<item_t<Out>, value> && converts_unseen<item_t<Totals>, value>;
+    const scan_rule<value, Exclusive, Op, start, may_pad> rule{op, convert<start>(init)};
     run_scan(who, verb, make_job(rule, in, outputs.out, outputs.totals), shape, direction_of<Shape>{});
   }
 }

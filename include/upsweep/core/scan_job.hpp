@@ -16,12 +16,12 @@ struct item_place {
 
 // A rule says how items become values, how those combine, and how results become outputs. This is the rule
 // of the plain scans, and the base of the others. `Init` is `Value` or `no_init`.
-template <class Value, bool Exclusive, class Op, class Init, bool Unobservable>
+template <class Value, bool Exclusive, class Op, class Init, bool AllowsPadding>
 struct scan_rule {
   using value = Value;
 
-  // Whether padding may go through enter, the operator and leave with nobody the wiser.
-  static constexpr bool is_unobservable = Unobservable;
+  // Whether padding may go through to_accumulator, the operator and to_output with no effect that shows.
+  static constexpr bool allows_padding = AllowsPadding;
   static constexpr bool has_init = !std::is_same_v<Init, no_init>;
   static constexpr bool needs_row = false;
 
@@ -31,14 +31,15 @@ struct scan_rule {
   UPSWEEP_INLINE auto start() const { return first_prefix<Value>(op, init); }
 
   template <class Item, class Access>
-  UPSWEEP_INLINE Value enter(const Item& item, const item_place& /*place*/, const Access& /*access*/) const {
+  UPSWEEP_INLINE Value to_accumulator(const Item& item, const item_place& /*place*/,
+                                      const Access& /*access*/) const {
     return convert<Value>(item);
   }
 
-  // From the results on either side of an entered item to its output.
+  // From the results on either side of an item, and its own value, to its output.
   template <class Item>
-  UPSWEEP_INLINE Item leave(const Value& before, const Value& after, const Value& /*entered*/,
-                            bool starts_row) const {
+  UPSWEEP_INLINE Item to_output(const Value& before, const Value& after, const Value& /*own*/,
+                                bool starts_row) const {
     if constexpr (Exclusive) {
       return starts_row ? result_of_nothing<Item, Op>(init) : convert<Item>(before);
     } else {

@@ -27,7 +27,7 @@ struct segmented_rule {
 
   static_assert(!Rule::needs_row || !std::is_same_v<Table, no_table>,
                 "upsweep: flags and keys do not number their segments, so first_states needs by_offsets");
-  static constexpr bool is_unobservable = Rule::is_unobservable;
+  static constexpr bool allows_padding = Rule::allows_padding;
 
   segmented_operator<decltype(Rule::op)> op;
   Rule inner;
@@ -36,26 +36,26 @@ struct segmented_rule {
   UPSWEEP_INLINE auto start() const { return first_prefix<value>(op, no_init{}); }
 
   template <class Item, class Access>
-  UPSWEEP_INLINE value enter(const flagged<Item>& item, const item_place& place, const Access& access) const {
+  UPSWEEP_INLINE value to_accumulator(const flagged<Item>& item, const item_place& place,
+                                      const Access& access) const {
     item_place in_segment{item.head || place.starts_row, 0, place.position};
     if constexpr (Rule::needs_row && !std::is_same_v<Table, no_table>) {
       if (in_segment.starts_row) in_segment.row = table.segment_of(access, place.position);
     }
-    value entered{in_segment.starts_row, inner.enter(item.value, in_segment, access)};
+    value own{in_segment.starts_row, inner.to_accumulator(item.value, in_segment, access)};
     if constexpr (Rule::has_init) {
-      if (entered.head)
-        entered.value = either_side_operator<decltype(Rule::op)>{inner.op}(inner.init, entered.value);
+      if (own.head) own.value = either_side_operator<decltype(Rule::op)>{inner.op}(inner.init, own.value);
     }
-    return entered;
+    return own;
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item leave(const value& before, const value& after, const value& entered,
-                            bool /*starts_row*/) const {
+  UPSWEEP_INLINE Item to_output(const value& before, const value& after, const value& own,
+                                bool /*starts_row*/) const {
     if constexpr (GivesTotals) {
       return inner.template total<Item>(after.value);
     } else {
-      return inner.template leave<Item>(before.value, after.value, entered.value, entered.head);
+      return inner.template to_output<Item>(before.value, after.value, own.value, own.head);
     }
   }
 };

@@ -1,7 +1,7 @@
 // The promised order of operations, over the items that one thread holds.
 //
-// The up-sweep leaves in place i the balanced tree of the longest aligned block that ends there. The
-// down-sweep appends that block to the result just before it. Lanes, warps and tiles repeat the same two
+// The up-sweep leaves in place i the balanced tree of the longest aligned subtree that ends there. The
+// down-sweep appends that subtree to the result just before it. Lanes, warps and tiles repeat the same two
 // steps over the totals of the level below.
 #pragma once
 
@@ -56,15 +56,15 @@ template <class T, class Op, class Init>
 UPSWEEP_INLINE auto first_prefix([[maybe_unused]] const Op& op, [[maybe_unused]] const Init& init) {
   if constexpr (!std::is_same_v<Init, no_init>) {
     return prefix<T, true>{convert<T>(init)};
-  } else if constexpr (is_unobservable<Op, T>) {
+  } else if constexpr (allows_padding<Op, T>) {
     return prefix<T, true>{neutral<T>(op)};
   } else {
     return prefix<T, false>{blank<T>()};
   }
 }
 
-// The results at the two ends of an aligned block. `after` is not `before` then the block's total, because
-// the block may complete a larger one, so it has to come down from the level above.
+// The results at the two ends of an aligned subtree. `after` is not `before` then the subtree's total,
+// because the subtree may complete a larger one, so it has to come down from the level above.
 template <class T, bool Certain>
 struct bounds {
   prefix<T, Certain> before;
@@ -99,8 +99,8 @@ template <class T, int K, class Count, bool Certain, class Op>
 UPSWEEP_INLINE void down_sweep(items<T, K>& x, Count count, const bounds<T, Certain>& ends, const Op& op) {
   UPSWEEP_UNROLL
   for (int i = 0; i != K - 1; ++i) {
-    const int block_start = i & (i + 1);
-    if (i < count) x[i] = block_start == 0 ? ends.before.then(op, x[i]) : op(x[block_start - 1], x[i]);
+    const int subtree_start = i & (i + 1);
+    if (i < count) x[i] = subtree_start == 0 ? ends.before.then(op, x[i]) : op(x[subtree_start - 1], x[i]);
   }
   x[K - 1] = ends.after;
 }

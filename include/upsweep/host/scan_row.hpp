@@ -5,7 +5,7 @@
 #include <upsweep/core/fast_path.hpp>
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/host/host.hpp>
-#include <upsweep/host/open_blocks.hpp>
+#include <upsweep/host/open_subtrees.hpp>
 #include <vector>
 
 namespace upsweep::detail {
@@ -29,13 +29,13 @@ class host_scan {
   using value = typename Job::value;
   using start_type = decltype(std::declval<Job>().start());
   static constexpr bool is_certain = std::is_same_v<start_type, prefix<value, true>>;
-  using blocks_type = open_blocks<value, is_certain>;
+  using subtrees_type = open_subtrees<value, is_certain>;
   using bounds_type = bounds<value, is_certain>;
 
  public:
-  static constexpr int run =
+  static constexpr int packet =
       has_fast_path<value> ? 16 : clamp(power_of_two_down(128 / bytes_of<value>), 1, 16);
-  static constexpr std::int64_t chunk = larger(int{run}, power_of_two_down((256 << 10) / bytes_of<value>));
+  static constexpr std::int64_t chunk = larger(int{packet}, power_of_two_down((256 << 10) / bytes_of<value>));
 
   host_scan(const Job& job, const Row& row) : job_(job), row_(row), op_{job.op} {}
 
@@ -50,7 +50,7 @@ class host_scan {
 
     const std::int64_t whole = row_.length / chunk;
     const std::int64_t chunks = divide_up(row_.length, chunk);
-    blocks_type earlier(job_.start());
+    subtrees_type earlier(job_.start());
     // Threads meet twice a round, which is slow on a busy machine, so a round is as long as caches allow.
     const std::int64_t most = Job::writes_along_the_row ? threads * 8 : chunks;
     std::vector<bounds_type> ends(smaller(most, chunks), blank<bounds_type>());
@@ -76,74 +76,77 @@ class host_scan {
   }
 
  private:
-  using run_values = items<value, run>;
+  using packet_values = items<value, packet>;
 
-  value enter(std::int64_t first, int k) const {
+  value read(std::int64_t first, int k) const {
     const item_place place{k == 0 && first == 0, row_.row, row_.position(first + k)};
-    return job_.enter(host_access{}.read(job_.in, place.position), place, host_access{});
+    return job_.to_accumulator(host_access{}.read(job_.in, place.position), place, host_access{});
   }
 
-  // Calls use(entered, swept, op, test) with a whole run before and after its up-sweep, and the fastest
+  // Calls use(own_values, swept, op, test) with a whole packet before and after its up-sweep, and the fastest
   // operator that is right for it. Compilers copy scaled values slowly, and of those only a head is asked for
   // again.
   template <class Use>
-  [[gnu::flatten]] void with_swept_run(std::int64_t first, const Use& use) const {
-    slot<run_values> x;
+  [[gnu::flatten]] void with_swept_packet(std::int64_t first, const Use& use) const {
+    slot<packet_values> x;
     UPSWEEP_UNROLL
-    for (int k = 0; k < run; ++k) x.value[k] = enter(first, k);
-    const std::conditional_t<has_fast_path<value> && !is_flagged<value>, const run_values&, run_values>
-        entered = x.value;
+    for (int k = 0; k < packet; ++k) x.value[k] = read(first, k);
+    const std::conditional_t<has_fast_path<value> && !is_flagged<value>, const packet_values&, packet_values>
+        own_values = x.value;
     with_operator_for(x.value, op_, [&](const auto& op, const auto& test) {
       up_sweep(x.value, every_item{}, op);
-      use(entered, x.value, op, test);
+      use(own_values, x.value, op, test);
     });
   }
 
   value total_of_chunk(std::int64_t first) const {
-    blocks_type runs(job_.start());
-    for (std::int64_t i = first; i < first + chunk; i += run)
-      with_swept_run(i, [&](const run_values& /*entered*/, const run_values& x, const auto& /*op*/,
-                            const auto& /*test*/) { runs.merge(x[run - 1], op_); });
-    return runs.total();
+    subtrees_type packets(job_.start());
+    for (std::int64_t i = first; i < first + chunk; i += packet)
+      with_swept_packet(i,
+                        [&](const packet_values& /*own_values*/, const packet_values& x, const auto& /*op*/,
+                            const auto& /*test*/) { packets.merge(x[packet - 1], op_); });
+    return packets.total();
   }
 
-  // `after` is the last item's result, where the part completes a larger block than itself.
+  // `after` is the last item's result, where the part completes a larger subtree than itself.
   void scan_part(std::int64_t first, std::int64_t count, const start_type& before, const value* after) const {
-    blocks_type runs(before);
+    subtrees_type packets(before);
     const std::int64_t end = first + count;
     std::int64_t i = first;
-    for (; i + run <= end; i += run) {
-      with_swept_run(i, [&](const run_values& entered, run_values& x, const auto& op, const auto& test) {
-        bounds_type ends = runs.push(x[run - 1], op_);
-        if (after != nullptr && i + run == end) ends.after = *after;
-        finish(i, every_item{}, entered, x, {test.in_band(ends.before), ends.after}, op);
-      });
+    for (; i + packet <= end; i += packet) {
+      with_swept_packet(
+          i, [&](const packet_values& own_values, packet_values& x, const auto& op, const auto& test) {
+            bounds_type ends = packets.push(x[packet - 1], op_);
+            if (after != nullptr && i + packet == end) ends.after = *after;
+            finish(i, every_item{}, own_values, x, {test.in_band(ends.before), ends.after}, op);
+          });
     }
     if (i == end) return;
     const int rest = static_cast<int>(end - i);
-    auto entered = blank<run_values>();
-    for (int k = 0; k < rest; ++k) entered[k] = enter(i, k);
-    auto x = entered;
+    auto own_values = blank<packet_values>();
+    for (int k = 0; k < rest; ++k) own_values[k] = read(i, k);
+    auto x = own_values;
     up_sweep(x, rest, op_);
-    finish(i, rest, entered, x, {runs.result(), x[0]}, op_);
+    finish(i, rest, own_values, x, {packets.result(), x[0]}, op_);
   }
 
   template <class Count, class Op>
-  void finish(std::int64_t first, Count count, const run_values& entered, run_values& x,
+  void finish(std::int64_t first, Count count, const packet_values& own_values, packet_values& x,
               const bounds_type& ends, const Op& op) const {
     down_sweep(x, count, ends, op);
     if constexpr (!is_discard<typename Job::out_type>) {
       using item = item_t<typename Job::out_type>;
       UPSWEEP_UNROLL
-      for (int k = 0; k < run; ++k)
+      for (int k = 0; k < packet; ++k)
         if (k < count)
           host_access{}.write(job_.out, row_.position(first + k),
-                              job_.template leave<item>(k == 0 ? ends.before.value : x[larger(k - 1, 0)],
-                                                        x[k], entered[k], k == 0 && first == 0));
+                              job_.template to_output<item>(k == 0 ? ends.before.value : x[larger(k - 1, 0)],
+                                                            x[k], own_values[k], k == 0 && first == 0));
     }
     if constexpr (Job::writes_totals) {
       const std::int64_t last = row_.length - 1 - first;
-      if (last < run) job_.write_total(host_access{}, row_.row, row_.length, pick(x, static_cast<int>(last)));
+      if (last < packet)
+        job_.write_total(host_access{}, row_.row, row_.length, pick(x, static_cast<int>(last)));
     }
   }
 

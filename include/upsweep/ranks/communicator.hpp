@@ -7,7 +7,7 @@
 #include <exception>
 #include <limits>
 #include <upsweep/core/error.hpp>
-#include <upsweep/core/shard_blocks.hpp>
+#include <upsweep/core/shard_subtrees.hpp>
 #include <vector>
 
 namespace upsweep::detail {
@@ -50,14 +50,14 @@ class communicator {
   }
 
   // Fills in the other ranks' sums.
-  void share(const shard_blocks& blocks, void* sums, int bytes_each) const {
-    if (blocks.count() > std::numeric_limits<int>::max() / bytes_each)
-      fail(verb_, "the shards have %lld blocks, whose sums pass 2 GiB", printable(blocks.count()));
+  void share(const shard_subtrees& subtrees, void* sums, int bytes_each) const {
+    if (subtrees.count() > std::numeric_limits<int>::max() / bytes_each)
+      fail(verb_, "the shards have %lld subtrees, whose sums pass 2 GiB", printable(subtrees.count()));
     std::vector<int> sizes;
     std::vector<int> places;
     for (int r = 0; r < size_; ++r) {
-      sizes.push_back(static_cast<int>(blocks.firsts[r + 1] - blocks.firsts[r]) * bytes_each);
-      places.push_back(static_cast<int>(blocks.firsts[r]) * bytes_each);
+      sizes.push_back(static_cast<int>(subtrees.firsts[r + 1] - subtrees.firsts[r]) * bytes_each);
+      places.push_back(static_cast<int>(subtrees.firsts[r]) * bytes_each);
     }
     check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, sums, sizes.data(), places.data(), MPI_BYTE, handle_));
   }

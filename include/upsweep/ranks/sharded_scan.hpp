@@ -1,5 +1,5 @@
-// One rank's part in a scan over shards: sum its blocks, share the sums, and scan each block from the result
-// before it.
+// One rank's part in a scan over shards: sum its subtrees, share the sums, and scan each subtree from the
+// result before it.
 #pragma once
 
 #include <cstring>
@@ -38,7 +38,7 @@ struct write_one {
   UPSWEEP_INLINE void operator()(std::int64_t /*thread*/) const { *place = convert<Out>(value); }
 };
 
-// Making one is the collective step. It leaves the result at the end of every block with every rank.
+// Making one is the collective step. It leaves the result at the end of every subtree with every rank.
 template <class Who, class In, class Out, class Op, class Init>
 class UPSWEEP_HIDDEN sharded_scan {
   static_assert(is_array<In> && is_array<Out>, "upsweep: a shard is a pointer, a buffer or a container");
@@ -56,15 +56,15 @@ class UPSWEEP_HIDDEN sharded_scan {
         op_(op),
         init_(init),
         ranks_(verb, handle),
-        blocks_(ranks_.run_together([&] { return checked_length(n, reduces); })),
-        first_(blocks_.firsts[ranks_.rank()]),
-        end_(blocks_.firsts[ranks_.rank() + 1]),
-        results_(blocks_.count(), blank<slot<value>>()) {
+        subtrees_(ranks_.run_together([&] { return checked_length(n, reduces); })),
+        first_(subtrees_.firsts[ranks_.rank()]),
+        end_(subtrees_.firsts[ranks_.rank() + 1]),
+        results_(subtrees_.count(), blank<slot<value>>()) {
     ranks_.run_together([&] {
-      sum_own_blocks();
+      sum_own_subtrees();
       return 0;
     });
-    ranks_.share(blocks_, results_.data(), bytes_of<value>);
+    ranks_.share(subtrees_, results_.data(), bytes_of<value>);
     fold_sums();
   }
 
@@ -73,12 +73,12 @@ class UPSWEEP_HIDDEN sharded_scan {
     for (std::int64_t b = first_; b < end_; ++b) {
       const auto scan_from = [&](const auto& start) {
         call_scan<Exclusive, Exclusive>(verb_, who_, view_of(in_.data + place(b)),
-                                        split_output(view_of(out_.data + place(b))), blocks_.size(b), op_,
+                                        split_output(view_of(out_.data + place(b))), subtrees_.size(b), op_,
                                         start);
       };
       b == 0 ? scan_from(init_) : scan_from(results_[b - 1].value);
-      // The last item may complete a larger block, which began on another rank.
-      if (!Exclusive) write(place(b) + blocks_.size(b) - 1, results_[b].value);
+      // The last item may complete a larger subtree, which began on another rank.
+      if (!Exclusive) write(place(b) + subtrees_.size(b) - 1, results_[b].value);
     }
   }
 
@@ -97,31 +97,34 @@ class UPSWEEP_HIDDEN sharded_scan {
     return n;
   }
 
-  std::int64_t place(std::int64_t block) const { return blocks_.start(block) - blocks_.start(first_); }
+  std::int64_t place(std::int64_t subtree) const {
+    return subtrees_.start(subtree) - subtrees_.start(first_);
+  }
 
-  void sum_own_blocks() {
+  void sum_own_subtrees() {
     const auto memory = temporary<value>(who_, verb_, end_ - first_);
     value* const sums = memory.template as<value>();
     for (std::int64_t b = first_; b < end_; ++b)
       call_scan<false, false>(verb_, who_, view_of(in_.data + place(b)),
-                              with_total(discard, sums + (b - first_)), blocks_.size(b), op_, no_init{});
+                              with_total(discard, sums + (b - first_)), subtrees_.size(b), op_, no_init{});
     copy_and_wait(who_, verb_, results_.data() + first_, sums, (end_ - first_) * sizeof(value));
   }
 
   void fold_sums() {
-    const std::int64_t count = blocks_.count();
+    const std::int64_t count = subtrees_.count();
     const auto stops = temporary<std::int64_t>(who_, verb_, count);
     const auto values = temporary<value>(who_, verb_, 2 * count);
     value* const sums = values.template as<value>();
-    copy_and_wait(who_, verb_, stops.template as<void>(), blocks_.stops.data(), count * sizeof(std::int64_t));
+    copy_and_wait(who_, verb_, stops.template as<void>(), subtrees_.stops.data(),
+                  count * sizeof(std::int64_t));
     copy_and_wait(who_, verb_, sums, results_.data(), count * sizeof(value));
     run_once(who_, verb_,
-             fold_shard_blocks<value, Op, start_type>{stops.template as<std::int64_t>(),
-                                                      sums,
-                                                      sums + count,
-                                                      count,
-                                                      {op_},
-                                                      first_prefix<value>(op_, init_)});
+             fold_shard_subtrees<value, Op, start_type>{stops.template as<std::int64_t>(),
+                                                        sums,
+                                                        sums + count,
+                                                        count,
+                                                        {op_},
+                                                        first_prefix<value>(op_, init_)});
     copy_and_wait(who_, verb_, results_.data(), sums + count, count * sizeof(value));
   }
 
@@ -138,10 +141,10 @@ class UPSWEEP_HIDDEN sharded_scan {
   Init init_;
   std::optional<call_scope<Who>> scope_;
   communicator ranks_;
-  shard_blocks blocks_;
+  shard_subtrees subtrees_;
   std::int64_t first_;
   std::int64_t end_;
-  std::vector<slot<value>> results_;  // the blocks' sums, until they are folded
+  std::vector<slot<value>> results_;  // the subtrees' sums, until they are folded
 };
 
 }  // namespace upsweep::detail

@@ -43,7 +43,7 @@ UPSWEEP_DEVICE auto on_this_device(const segmented_operator<Op>& lifted) {
 }
 
 // The tree over the first `Size` lanes, of which the first `count` hold real values. After the up-sweep a
-// lane knows every block that its results are folded from, so the down-sweep needs no shuffle.
+// lane knows every subtree that its results are folded from, so the down-sweep needs no shuffle.
 template <class T, int Size>
 class lane_tree {
  public:
@@ -53,39 +53,39 @@ class lane_tree {
   UPSWEEP_DEVICE void up_sweep(const Team& team, const T& x, Count count, const Op& op) {
     constexpr bool is_complete = Team::has_fixed_size && is_power_of_two(Team::max_size);
     rank_ = team.rank();
-    block_ = x;
+    subtree_ = x;
     UPSWEEP_UNROLL
     for (int level = 0; level != levels; ++level) {
       const int span = 1 << level;
       const int both_halves = 2 * span - 1;
       const int source = (rank_ & ~both_halves) | (span - 1);
       if constexpr (is_complete) {
-        earlier_[level] = team.template fetch_by<lane_move::end_of_first_half>(block_, source, span);
+        earlier_[level] = team.template fetch_by<lane_move::end_of_first_half>(subtree_, source, span);
       } else {
-        earlier_[level] = team.fetch(block_, smaller(source, rank_));
+        earlier_[level] = team.fetch(subtree_, smaller(source, rank_));
       }
       if constexpr (is_exact<Op, T>) {
-        if ((rank_ & span) != 0) block_ = op(earlier_[level], block_);
-      } else if (is_unobservable<Op, T> || ((rank_ & both_halves) == both_halves && rank_ < count)) {
-        block_ = op(earlier_[level], block_);
+        if ((rank_ & span) != 0) subtree_ = op(earlier_[level], subtree_);
+      } else if (allows_padding<Op, T> || ((rank_ & both_halves) == both_halves && rank_ < count)) {
+        subtree_ = op(earlier_[level], subtree_);
       }
     }
   }
 
   // The balanced tree of all the lanes, in the last, where `Size` is a power of two.
-  UPSWEEP_DEVICE const T& block() const { return block_; }
+  UPSWEEP_DEVICE const T& subtree() const { return subtree_; }
 
-  // Of the two blocks of 2^level lanes that make up this lane's next larger one, the first.
+  // Of the two subtrees of 2^level lanes that make up this lane's next larger one, the first.
   UPSWEEP_DEVICE const T& earlier(int level) const { return earlier_[level]; }
 
   // At the top of the tree. The first lane past `count` still gets its `before`.
   template <bool Certain, class Count, class Op>
   UPSWEEP_DEVICE bounds<T, Certain> down_sweep(const prefix<T, Certain>& start, Count count,
                                                const Op& op) const {
-    bounds<T, Certain> ends{start, block_};
+    bounds<T, Certain> ends{start, subtree_};
     if (rank_ <= count) ends.before = fold<levels - 1>(start, rank_, op);
     if (rank_ < count)
-      ends.after = is_exact<Op, T> ? start.then(op, block_) : fold<levels>(start, rank_ + 1, op).value;
+      ends.after = is_exact<Op, T> ? start.then(op, subtree_) : fold<levels>(start, rank_ + 1, op).value;
     return ends;
   }
 
@@ -100,39 +100,39 @@ class lane_tree {
 
  private:
   template <int Top, bool Certain, class Op>
-  UPSWEEP_DEVICE prefix<T, Certain> fold(prefix<T, Certain> result, int blocks, const Op& op) const {
+  UPSWEEP_DEVICE prefix<T, Certain> fold(prefix<T, Certain> result, int subtrees, const Op& op) const {
     UPSWEEP_UNROLL
     for (int level = Top; level >= 0; --level)
-      if ((blocks >> level & 1) != 0) result.append(op, level == levels ? block_ : earlier_[level]);
+      if ((subtrees >> level & 1) != 0) result.append(op, level == levels ? subtree_ : earlier_[level]);
     return result;
   }
 
   using siblings = items<T, larger(int{levels}, 1)>;
   siblings earlier_ = blank<siblings>();
-  T block_ = blank<T>();
+  T subtree_ = blank<T>();
   int rank_ = 0;
 };
 
-// The inclusive result over a full warp with no init, in the fewest instructions. `Op` is unobservable, so
+// The inclusive result over a full warp with no init, in the fewest instructions. `Op` allows padding, so
 // lanes may add what nobody will read.
 template <class Team, class T, class Op>
-UPSWEEP_DEVICE T scan_from_nothing(const Team& team, T block, const Op& op) {
+UPSWEEP_DEVICE T scan_from_nothing(const Team& team, T subtree, const Op& op) {
   const int rank = team.rank();
   items<T, 4> earlier{};
   UPSWEEP_UNROLL
   for (int level = 0; level < 4; ++level) {
     const int source = (rank & -(2 << level)) | ((1 << level) - 1);
-    earlier[level] = team.template fetch_by<lane_move::end_of_first_half>(block, source, 1 << level);
-    if (level < 3) block = op(earlier[level], block);
+    earlier[level] = team.template fetch_by<lane_move::end_of_first_half>(subtree, source, 1 << level);
+    if (level < 3) subtree = op(earlier[level], subtree);
   }
   // The last lane folds its own half where others fold a quarter, as its two halves need no brackets.
-  if (rank % 16 == 15) earlier[3] = op(earlier[3], block);
+  if (rank % 16 == 15) earlier[3] = op(earlier[3], subtree);
   const T first_half = team.fetch(earlier[3], 15);
-  const int blocks = rank == 31 ? 24 : rank + 1;
-  T result = blocks >= 16 ? first_half : neutral<T>(op);
+  const int subtrees = rank == 31 ? 24 : rank + 1;
+  T result = subtrees >= 16 ? first_half : neutral<T>(op);
   UPSWEEP_UNROLL
   for (int level = 3; level >= 0; --level)
-    if ((blocks >> level & 1) != 0) result = op(result, earlier[level]);
+    if ((subtrees >> level & 1) != 0) result = op(result, earlier[level]);
   return result;
 }
 

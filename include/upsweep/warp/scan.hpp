@@ -27,14 +27,14 @@ UPSWEEP_DEVICE scan_result<items<T, K>, T> scan_forward(const Team& team, items<
                                                         int counted, const Op& op, const Init& init) {
   constexpr bool is_full = std::is_same_v<Count, every_item>;
   const auto start = first_prefix<T>(op, init);
-  const auto real = count_if_it_matters<!is_unobservable<Op, T>>(count);
+  const auto real = count_if_it_matters<!allows_padding<Op, T>>(count);
   const auto mine = real - team.rank() * K;
   up_sweep(x, mine, op);
 
   if constexpr (Wants == wants_total && is_full) {
     return {x, x, reduce_members(team, x[K - 1], start, op)};
   } else if constexpr (Wants == wants_inclusive && K == 1 && is_plain_warp<Team> &&
-                       std::is_same_v<Init, no_init> && is_unobservable<Op, T> && !is_exact<Op, T>) {
+                       std::is_same_v<Init, no_init> && allows_padding<Op, T> && !is_exact<Op, T>) {
     return {{{scan_from_nothing(team, x[0], op)}}, x, x[0]};
   } else {
     const auto ends = scan_members(team, x[K - 1], real / K, start, op);

@@ -23,8 +23,8 @@ class backend_engine : public engine {
   void scatter(packed from, const view& strided) final;
 
   void scan(const scan_call& call) final;
-  void fold_blocks(operation op, dtype type, partial* sums, const std::int64_t* stops, partial* results,
-                   std::int64_t count) final;
+  void fold_subtrees(operation op, dtype type, partial* sums, const std::int64_t* stops, partial* results,
+                     std::int64_t count) final;
   void linear_recurrence(packed a, packed b, packed out, const lines& shape) final;
   void cdf(packed weights, packed out, const lines& shape) final;
   void offsets(packed counts, std::int64_t* out, std::int64_t n) final;

@@ -80,13 +80,13 @@ struct chosen_rule : detail::scan_rule<Value, false, Op, Value, true> {
   }
 
   template <class Item, class Access>
-  UPSWEEP_INLINE Value enter(const Item& item, const detail::item_place& /*place*/,
-                             const Access& /*access*/) const {
+  UPSWEEP_INLINE Value to_accumulator(const Item& item, const detail::item_place& /*place*/,
+                                      const Access& /*access*/) const {
     return turned(detail::convert<Value>(item));
   }
 
   template <class Item>
-  UPSWEEP_INLINE Item leave(Value before, Value after, const Value& /*entered*/, bool starts_row) const {
+  UPSWEEP_INLINE Item to_output(Value before, Value after, const Value& /*own*/, bool starts_row) const {
     const auto result = rounded(is_exclusive ? before : after);
     return detail::convert<Item>(is_exclusive && starts_row ? nothing : result);
   }

@@ -1,5 +1,5 @@
 // Picks a scan's kernels, and does the small steps around them.
-#include <upsweep/core/shard_blocks.hpp>
+#include <upsweep/core/shard_subtrees.hpp>
 
 #include "scan_rule.hpp"
 
@@ -51,13 +51,13 @@ void backend_engine::repeat_offsets(const lines& row, std::int64_t rows, std::in
   for_each(rows * row.segments + 1, repeated_offset<detail::plain_t<decltype(wrong)>>{row, out, wrong});
 }
 
-void backend_engine::fold_blocks(operation op, dtype type, partial* sums, const std::int64_t* stops,
-                                 partial* results, std::int64_t count) {
+void backend_engine::fold_subtrees(operation op, dtype type, partial* sums, const std::int64_t* stops,
+                                   partial* results, std::int64_t count) {
   with_accumulator(accumulator_of(type), [&](auto item) {
     using number = decltype(item);
     const auto fold = [&](auto chosen) {
       using joined = partial_operator<number, decltype(chosen)>;
-      for_each(1, detail::fold_shard_blocks<partial, joined, detail::prefix<partial, false>>{
+      for_each(1, detail::fold_shard_subtrees<partial, joined, detail::prefix<partial, false>>{
                       stops, sums, results, count, {}, {partial{}, false}});
     };
     if (op == operation::add) return fold(plus{});

@@ -8,7 +8,7 @@ namespace up = upsweep;
 
 constexpr int n = 96;
 
-__global__ void scan_block(const float* in, float* out) {
+__global__ void scan_subtree(const float* in, float* out) {
   const float sum = up::inclusive_scan(up::block<n>{}, in[threadIdx.x]);
   // Newer chips reduce integers in one instruction.
   if (up::reduce(up::warp<>{}, 1) == 32) out[threadIdx.x] = sum;
@@ -21,7 +21,7 @@ int main() try {
   up::context gpu;
   up::buffer<float> in(gpu, items), by_device(gpu, n), by_block(gpu, n);
   up::inclusive_scan(gpu, in, by_device, n);
-  up::launch(gpu, scan_block, 1, n, in, by_block);
+  up::launch(gpu, scan_subtree, 1, n, in, by_block);
   up::inclusive_scan(up::host, items, here, items.size());
 
   return here == host_sums(items) && here == by_device.to_host() && here == by_block.to_host() ? 0 : 1;

@@ -1,0 +1,87 @@
+// The first kernel of a long sort: how many keys of each segment have each digit, for all passes at once.
+#pragma once
+
+#include <upsweep/block/block_tree.hpp>
+#include <upsweep/core/sort_order.hpp>
+#include <upsweep/device/radix_sort/layout.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+struct counting_plan {
+  sort_tiles tiles;
+  unsigned tile_count;
+  unsigned tiles_each;
+  int tile_size;
+  int copies;  // of each bin, so that lanes seldom meet on a bank; a power of two
+  sort_control* control;
+  std::uint64_t* counts;  // [segment][pass][digit]
+};
+
+template <int Threads, class Keys>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
+    count_digits(Keys keys, key_order<item_t<Keys>> order, counting_plan plan) {
+  using key = item_t<Keys>;
+  using bits_type = typename key_order<key>::bits_type;
+  constexpr int batch = 16 / words_of<key>;
+  auto* const bins = static_cast<word*>(backend::launch_shared_memory());
+  const int thread = static_cast<int>(threadIdx.x);
+  const int bin_count = order.passes() * digit_values;
+  word* const my_bins = bins + (thread & (plan.copies - 1));
+  bits_type differ = 0;
+
+  const unsigned end_tile = smaller((blockIdx.x + 1) * plan.tiles_each, plan.tile_count);
+  for (unsigned tile = blockIdx.x * plan.tiles_each; tile < end_tile;) {
+    const tile_place place = plan.tiles.locate(tile, *plan.control);
+    const std::int64_t skipped = std::int64_t{place.index} * plan.tile_size;
+    const std::int64_t count =
+        smaller(place.row_length - skipped, std::int64_t{end_tile - tile} * plan.tile_size);
+    if (count <= 0) break;
+    tile += static_cast<unsigned>(divide_up<std::int64_t>(count, plan.tile_size));
+
+    for (int b = thread; b < bin_count * plan.copies; b += Threads) bins[b] = 0;
+    backend::sync_block();
+    const bits_type first_bits = order.bits_of(device_access{}.read(keys, place.row_start));
+    const auto add = [&](const key& one) {
+      const bits_type bits = order.bits_of(one);
+      differ |= bits ^ first_bits;
+      UPSWEEP_UNROLL
+      for (int pass = 0; pass < bytes_of<key>; ++pass)
+        if (pass * digit_values < bin_count)
+          backend::add(
+              my_bins + (pass * digit_values + static_cast<word>(bits >> pass * digit_bits) % digit_values) *
+                            plan.copies,
+              1);
+    };
+    std::int64_t position = place.row_start + skipped + thread;
+    const std::int64_t end = place.row_start + skipped + count;
+    for (; position + (batch - 1) * Threads < end; position += batch * Threads) {
+      items<key, batch> some;
+      UPSWEEP_UNROLL
+      for (int k = 0; k < batch; ++k) some[k] = device_access{}.read(keys, position + k * Threads);
+      UPSWEEP_UNROLL
+      for (int k = 0; k < batch; ++k) add(some[k]);
+    }
+    UPSWEEP_UNROLL_BY_4
+    for (; position < end; position += Threads) add(device_access{}.read(keys, position));
+    backend::sync_block();
+
+    for (int b = thread; b < bin_count; b += Threads) {
+      std::uint64_t sum = 0;
+      for (int copy = 0; copy < plan.copies; ++copy)
+        sum += bins[b * plan.copies + ((copy + thread) & (plan.copies - 1))];
+      if (sum != 0) backend::add(plan.counts + place.row * bin_count + b, sum);
+    }
+    backend::sync_block();
+  }
+
+  const auto words =
+      to_words(reduce_members(block_team<Threads>{}, differ, prefix<bits_type, true>{0}, bit_or{}));
+  for (int w = 0; w < words_of<bits_type>; ++w)
+    if (thread == 0) backend::set_bits(&plan.control->differ[w], words.at[w]);
+}
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif

@@ -1,0 +1,261 @@
+// Sorts on a device: which kernels run, and in what memory.
+#pragma once
+
+#include <upsweep/device/radix_sort/digit_counts.hpp>
+#include <upsweep/device/radix_sort/onesweep.hpp>
+#include <upsweep/device/radix_sort/segment_batch.hpp>
+#include <upsweep/device/runtime/input_copy.hpp>
+#include <upsweep/device/scan/dispatch.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+template <class Tuning, class Job>
+int batch_capacity(const context& gpu) {
+  return smaller(int{Tuning::window_items},
+                 spare_shared_bytes(gpu) / batch_memory<Job>::bytes_each / 64 * 64);
+}
+
+template <class Tuning, class Job, class Batches>
+void launch_batches(context& gpu, const char* verb, const Job& job, const Batches& batches,
+                    std::int64_t count, int items) {
+  const int capacity = divide_up(items, warp_width) * warp_width;
+  launch_blocks(gpu, verb, count, {Tuning::window_threads, capacity * batch_memory<Job>::bytes_each, true},
+                sort_batches<Tuning::window_threads, Job, Batches>, job, batches, capacity);
+}
+
+// Batches are half full, so that more fit on a multiprocessor, and less so if there are few rows.
+template <class Tuning, class Job>
+void sort_short_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row) {
+  const auto row_length = static_cast<int>(row.capacity);
+  const std::int64_t spread = divide_up<std::int64_t>(rows, gpu.detail_facts().multiprocessors);
+  const auto rows_each =
+      static_cast<int>(clamp<std::int64_t>(batch_capacity<Tuning, Job>(gpu) / 2 / row_length, 1, spread));
+  const row_batches batches{rows == 1 ? row : length{rows * row_length}, row_length, rows_each};
+  launch_batches<Tuning>(gpu, verb, job, batches, divide_up<std::int64_t>(rows, rows_each),
+                         rows_each * row_length);
+}
+
+template <class Tuning, class Job>
+struct onesweep_tiling {
+  static constexpr int bytes = larger(4, bytes_of<typename Job::key> + Job::value_bytes);
+  static constexpr int most = Tuning::sort_key_words / words_of<typename Job::key>;
+
+  // Keys that are nearly in order take slots this far apart, and an even distance would put them on few
+  // banks.
+  static constexpr int items_in(int thread_bytes, int limit) {
+    return (clamp(thread_bytes / bytes, 1, limit) - 1) | 1;
+  }
+
+  using large = std::conditional_t<
+      Job::has_values,
+      onesweep_shape<Tuning::pair_sort_threads, items_in(Tuning::pair_sort_thread_bytes, most),
+                     Tuning::pair_sort_resident_tiles, Tuning::pairs_leave_in_lines>,
+      onesweep_shape<Tuning::sort_threads, items_in(4 * Tuning::sort_key_words, most),
+                     Tuning::sort_resident_tiles>>;
+  using small = onesweep_shape<Tuning::small_sort_threads,
+                               items_in(Tuning::small_sort_thread_bytes, Tuning::small_sort_items),
+                               Tuning::small_sort_resident_tiles>;
+
+  // Calls use(shape).
+  template <class Use>
+  static void choose(const context& gpu, std::int64_t items, const Use& use) {
+    if (suits_large_tiles<Tuning>(gpu, items / large::size)) return use(large{});
+    use(small{});
+  }
+};
+
+// The memory of a long sort: the two arrays that passes write, and tables that start as zeros.
+template <class Job>
+class onesweep_memory {
+ public:
+  onesweep_memory(context& gpu, const char* verb, const Job& job, std::int64_t items, std::int64_t segments,
+                  std::int64_t tiles, bool is_in_place)
+      : launches(is_in_place ? larger(2, (job.order.passes() + 1) / 2 * 2) : larger(1, job.order.passes())),
+        is_in_place_(is_in_place),
+        count_words_(segments * job.order.passes() * digit_values),
+        table_bytes_((control_words + count_words_ + tiles * digit_values) * sizeof(std::uint64_t)),
+        keys_(gpu, verb, job.keys_out, items, launches),
+        values_(gpu, verb, job.values_out, Job::has_values ? items : 0, launches),
+        tables_(gpu.detail_scratch().plain(verb, table_bytes_)) {
+    require_success(verb, backend::zero(control(), table_bytes_, gpu.stream()));
+  }
+
+  sort_control* control() const { return tables_.as<sort_control>(); }
+  std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
+
+  onesweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
+    return {keys_.arrays,   values_.arrays, tiles,        control(), counts(), counts() + count_words_,
+            prefetch_items, is_in_place_,   draws_tickets};
+  }
+
+  const int launches;
+
+ private:
+  static constexpr int control_words = 16;
+
+  // The output serves as one of the two, if it can be read back.
+  template <class T>
+  struct two_arrays {
+    template <class Out>
+    static constexpr bool serves = is_array<Out> && std::is_same_v<item_t<Out>, T>;
+
+    template <class Out>
+    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, std::int64_t items,
+               int passes)
+        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items)),
+          arrays{memory.as<T>(), nullptr} {
+      if constexpr (serves<Out>) {
+        arrays.even = out.data;
+      } else if (passes > 2) {
+        arrays.even = arrays.odd + items;
+      }
+    }
+
+    lease memory;
+    sort_buffers<T> arrays;
+  };
+
+  bool is_in_place_;
+  std::int64_t count_words_;
+  std::size_t table_bytes_;
+  two_arrays<typename Job::key> keys_;
+  two_arrays<typename Job::value> values_;
+  lease tables_;
+};
+
+template <class Tuning, class TileShape, class Job>
+void onesweep(context& gpu, const char* verb, const Job& job, const onesweep_memory<Job>& memory,
+              const sort_tiles& tiles, std::int64_t tile_count) {
+  if (tile_count == 0) return;
+  constexpr int item_bytes = bytes_of<typename Job::key> + Job::value_bytes;
+  // A block's counts have 32 bits.
+  const std::int64_t tiles_each = smaller<std::int64_t>(
+      divide_up<std::int64_t>(tile_count, gpu.detail_facts().multiprocessors), (1U << 31) / TileShape::size);
+  const int bin_bytes = job.order.passes() * digit_values * bytes_of<word>;
+  const std::int64_t worth = smaller<std::int64_t>(tiles_each, tiles.tiles_per_row) * TileShape::size;
+  const int copies =
+      smaller(32, power_of_two_down(static_cast<int>(smaller<std::int64_t>(spare_shared_bytes(gpu), worth)) /
+                                    larger(bin_bytes, 1)));
+  const counting_plan counting{tiles,
+                               static_cast<unsigned>(tile_count),
+                               static_cast<unsigned>(tiles_each),
+                               TileShape::size,
+                               copies,
+                               memory.control(),
+                               memory.counts()};
+  launch_blocks(gpu, verb, divide_up(tile_count, tiles_each),
+                {Tuning::counting_threads, bin_bytes * copies, true},
+                count_digits<Tuning::counting_threads, decltype(job.keys)>, job.keys, job.order, counting);
+
+  const progress mode = gpu.options().progress;
+  const onesweep_plan<Job> plan =
+      memory.plan(tiles, Tuning::prefetch_bytes / item_bytes, mode == progress::ticket);
+  for (int pass = 0; pass < memory.launches; ++pass) {
+    const auto launch = [&](onesweep_step step) {
+      launch_blocks(gpu, verb, tile_count, {TileShape::threads, TileShape::size * item_bytes, true},
+                    onesweep_tiles<TileShape, Job>, job, plan,
+                    onesweep_pass<typename Job::key>{pass, step, job.order.last_key(pass),
+                                                     job.order.digit(pass), job.order.digit(pass)});
+    };
+    if (mode != progress::never_wait) {
+      launch(onesweep_step::all);
+      continue;
+    }
+    launch(onesweep_step::only_count);
+    launch_blocks(gpu, verb, 1, {digit_values}, run_through_states<digit_values>, plan.states, tile_count,
+                  pass);
+    launch(onesweep_step::only_move);
+  }
+}
+
+template <class Tuning, class Job>
+void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row,
+               bool is_in_place) {
+  const std::int64_t items = rows * row.capacity;
+  if (items == 0) return;
+  if (row.capacity <= batch_capacity<Tuning, Job>(gpu))
+    return sort_short_rows<Tuning>(gpu, verb, job, rows, row);
+  onesweep_tiling<Tuning, Job>::choose(gpu, items, [&](auto tile) {
+    using shape = decltype(tile);
+    const std::int64_t tiles_per_row = tiles_in_row<shape>(row.capacity);
+    const onesweep_memory<Job> memory(gpu, verb, job, items, rows, rows * tiles_per_row, is_in_place);
+    onesweep<Tuning, shape>(gpu, verb, job, memory,
+                            {row, items, static_cast<unsigned>(tiles_per_row), nullptr},
+                            rows * tiles_per_row);
+  });
+}
+
+template <class Tuning, class Job>
+void sort_shape(context& gpu, const char* verb, const Job& job, const counted_shape& shape,
+                bool is_in_place) {
+  sort_rows<Tuning>(gpu, verb, job, 1, shape.n, is_in_place);
+}
+
+template <class Tuning, class Job>
+void sort_shape(context& gpu, const char* verb, const Job& job, const rows_shape& shape, bool is_in_place) {
+  sort_rows<Tuning>(gpu, verb, job, shape.outer, {shape.length}, is_in_place);
+}
+
+// The host cannot know which segments are long, so it provides for as many as there could be.
+template <class Tuning, class Job, class Offsets>
+void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_shape<Offsets>& ragged,
+                bool is_in_place) {
+  if (ragged.table.segments == 0) return;
+  const std::int64_t n = ragged.items;
+  const int limit = batch_capacity<Tuning, Job>(gpu) / 2;
+  const std::int64_t most_long = smaller(ragged.table.segments, n / (limit + 1));
+  const fault wrong = prepare_fault(gpu, verb, wrong_offset);
+  onesweep_tiling<Tuning, Job>::choose(gpu, n, [&](auto tile) {
+    using shape = decltype(tile);
+    const std::int64_t tiles = most_long == 0 ? 0 : n / shape::size + most_long;
+    const lease claimed = temporary<long_segment>(gpu, verb, most_long);
+    const onesweep_memory<Job> memory(gpu, verb, job, most_long == 0 ? 0 : n, most_long, tiles, is_in_place);
+    for_each_index(gpu, verb, ragged.table.segments + 1,
+                   claim_tiles<Offsets>{ragged.table, n, limit, shape::size, memory.control(),
+                                        claimed.as<long_segment>(), most_long, wrong});
+    const auto typical_tiles =
+        static_cast<unsigned>(n / shape::size / larger<std::int64_t>(most_long, 1) + 1);
+    onesweep<Tuning, shape>(gpu, verb, job, memory, {{0}, n, typical_tiles, claimed.as<long_segment>()},
+                            tiles);
+    launch_batches<Tuning>(gpu, verb, job, ragged_batches<Offsets>{ragged.table, n, limit, memory.control()},
+                           divide_up<std::int64_t>(n, limit), 2 * limit);
+  });
+}
+
+struct own_position {
+  UPSWEEP_INLINE std::int64_t operator()(std::int64_t i) const { return i; }
+};
+
+// An output of positions, which writes the values that lie there.
+template <class Values, class Out>
+struct gathered : computed_view<std::int64_t> {
+  Values values;
+  Out out;
+
+  UPSWEEP_DEVICE void put(const device_access& access, std::int64_t i, std::int64_t source) const {
+    write_converted(access, out, i, access.read(values, source));
+  }
+};
+
+// Large values move once, at the end, and their positions go through the passes.
+template <class Context, class Job, class Shape, if_context<Context> = true>
+void run_sort(Context& gpu, const char* verb, const Job& job, const Shape& shape,
+              const sort_overwriting& in_place) {
+  using tuning = typename Context::tuning;
+  if constexpr (Job::value_bytes <= 16) {
+    sort_shape<tuning>(gpu, verb, job, shape, in_place.keys.is_possible || in_place.values.is_possible);
+  } else {
+    const input_copy copy(gpu, verb, in_place.values.input, in_place.values.is_certain);
+    const gathered<decltype(job.values), decltype(job.values_out)> out{
+        {}, copy.of(job.values), job.values_out};
+    sort_shape<tuning>(gpu, verb,
+                       make_sort(job.keys, upsweep::generate(own_position{}), job.keys_out, out, job.order),
+                       shape, in_place.keys.is_possible);
+  }
+}
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif
