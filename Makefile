@@ -7,7 +7,7 @@ PRESET = $(if $(GPU_ARCH),hip,default)
 UPSWEEP_BUILD = build/$(PRESET)
 export PREFIX FILE JOBS GPU_ARCH UPSWEEP_BUILD
 
-.PHONY: demo test test-packaging test-python test-mpi test-hip test-compilers test-webgpu test-all lint format install bench labs configure configure-webgpu clean
+.PHONY: demo test test-packaging test-python test-mpi test-hip test-compilers test-webgpu test-all lint format install bench sweep labs configure configure-webgpu clean
 
 demo: configure
 	@scripts/demo.sh "$$FILE"
@@ -51,10 +51,11 @@ format:
 labs: configure
 	@scripts/run-example.sh labs
 
-bench: configure
-	@test -d $(UPSWEEP_BUILD)/bench || { echo "make bench needs a GPU, and nvcc or GPU_ARCH" >&2; exit 1; }
-	cmake --build --preset $(PRESET) -j $(JOBS) --target upsweep-bench
-	$(UPSWEEP_BUILD)/bin/upsweep-bench
+bench sweep: configure
+	@test -d $(UPSWEEP_BUILD)/bench || { echo "make $@ needs a GPU, and nvcc or GPU_ARCH" >&2; exit 1; }
+	@test -n "$$GPU_ARCH" || scripts/install-cub.sh
+	cmake --build --preset $(PRESET) -j $(JOBS) --target upsweep-$@
+	$(UPSWEEP_BUILD)/bin/upsweep-$@
 
 install:
 	@scripts/install-packages.sh scripts/build-packages.txt sim/packages.txt

@@ -46,9 +46,11 @@ void add_collective_cases(case_list& cases);
 void add_shape_cases(case_list& cases);
 void add_compaction_cases(case_list& cases);
 void add_sort_cases(case_list& cases);
+void add_top_k_cases(case_list& cases);
 
 // Throws if there is no GPU.
-machine measure_machine();
+machine measure_machine(const std::string& peer);
+std::string peer_name();
 
 std::string plot_as_svg(const machine& card, const std::vector<result>& results);
 

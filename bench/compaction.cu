@@ -7,7 +7,6 @@
 namespace bench {
 
 using word = std::uint32_t;
-constexpr int n = large<word>;
 
 struct is_below {
   word limit;
@@ -16,7 +15,7 @@ struct is_below {
 
 enum class selection : std::uint8_t { by_predicate, by_flags, partition };
 
-outcome select(selection way, double share) {
+outcome select(selection way, double share, int n = large<word>) {
   up::context gpu;
   const is_below keep{static_cast<word>(share * 0x1p32)};
   const auto items =
@@ -52,6 +51,7 @@ outcome select(selection way, double share) {
 enum class run_verb : std::uint8_t { unique, run_lengths, reduce_by_key };
 
 outcome runs(run_verb verb, int mean_length) {
+  constexpr int n = large<word>;
   up::context gpu;
   auto keys =
       tabulate<int>(gpu, n, [=] __device__(std::int64_t i) { return random_bits(~i) % mean_length == 0; });
@@ -98,6 +98,9 @@ void add_compaction_cases(case_list& cases) {
          {"select/by flags" + keeping, [=] { return select(selection::by_flags, percent / 100.0); }},
          {"select/partition" + keeping, [=] { return select(selection::partition, percent / 100.0); }}});
   }
+  for (const int log : {16, 20, 22, 24})
+    cases.push_back({"select/by predicate, 2^" + std::to_string(log),
+                     [=] { return select(selection::by_predicate, 0.5, (1 << log) - 3); }});
   for (const int length : {4, 256}) {
     const std::string of = ", runs of about " + std::to_string(length);
     cases.insert(cases.end(),

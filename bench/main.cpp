@@ -26,6 +26,7 @@ case_list matching_cases(const std::string& filter) {
   add_shape_cases(all);
   add_compaction_cases(all);
   add_sort_cases(all);
+  add_top_k_cases(all);
 
   std::regex pattern;
   try {
@@ -81,7 +82,7 @@ int run(const options& given) {
 
   // Beside JSON, the table still shows the progress.
   std::FILE* table = given.json ? stderr : stdout;
-  const machine card = measure_machine();
+  const machine card = measure_machine(peer_name());
   fmt::print(table, "{}, beside {}; a 1 GiB copy runs at {:.0f} GB/s; {} cases\n", card.card, card.peer,
              card.copy_gbps, cases.size());
   fmt::print(table, table_row, "case", "time, us", "of copy", "peer, us", "of copy", "x peer", "output");

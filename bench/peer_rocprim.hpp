@@ -87,6 +87,29 @@ peer_time sort_segments_descending(const Key* keys, const int* values, Key* keys
                          offsets, offsets + 1);
 }
 
+template <class T>
+peer_time inclusive_sum_by_offsets(const T* in, T* out, std::int64_t segments, const int* offsets) {
+  return BENCH_TIME_PEER(rocprim::segmented_inclusive_scan, in, out, segments, offsets, offsets + 1,
+                         rocprim::plus<T>{});
+}
+
+template <class T>
+peer_time sum_by_offsets(const T* in, T* out, std::int64_t segments, const int* offsets) {
+  return BENCH_TIME_PEER(rocprim::segmented_reduce, in, out, segments, offsets, offsets + 1,
+                         rocprim::plus<T>{}, T{});
+}
+
+// Not every release has these two.
+template <class T>
+peer_time repeatable_inclusive_sum(const T* /*in*/, T* /*out*/, int /*n*/) {
+  return {};
+}
+
+template <int Length, int K>
+peer_time top_k(const float* /*keys*/, float* /*keys_out*/, int* /*indices*/, int /*rows*/) {
+  return {};
+}
+
 // Its scratch needs a barrier before its next use, which also hands a block's total to every thread.
 template <int Threads, int Width, bool Scans, bool Rakes>
 struct collective {

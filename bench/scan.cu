@@ -1,60 +1,51 @@
 // Scans and reductions of a flat array.
 #include <upsweep/reduce.hpp>
 
+#include "inputs.hpp"
 #include "peer.hpp"
 
 namespace bench {
 
+std::string peer_name() { return peer::name(); }
+
+enum class scan_kind : std::uint8_t { inclusive, exclusive, beside_a_repeatable_one };
+
 // The arrays start `in_skew` and `out_skew` items past an aligned address.
-template <class T, bool Exclusive = false>
+template <class T, scan_kind Kind = scan_kind::inclusive>
 outcome sum_scan(std::int64_t n, int in_skew = 0, int out_skew = 0) {
+  constexpr bool is_exclusive = Kind == scan_kind::exclusive;
   up::context gpu;
   const auto items = climbs<T>(gpu, n + in_skew);
   auto results = output<T>(gpu, n + out_skew);
   const T* in = items.data() + in_skew;
   T* out = results.data() + out_skew;
   const double ours = micros([&] {
-    if constexpr (Exclusive) {
+    if constexpr (is_exclusive) {
       up::exclusive_scan(gpu, in, out, n);
     } else {
       up::inclusive_scan(gpu, in, out, n);
     }
   });
   const bool is_right = holds_for_all(gpu, n, [=] __device__(std::int64_t i) {
-    return out[i] == climb<T>(in_skew, in_skew + i + !Exclusive);
+    return out[i] == climb<T>(in_skew, in_skew + i + !is_exclusive);
   });
   const int size = static_cast<int>(n);
   peer_time theirs;
-  if constexpr (Exclusive) {
+  if constexpr (is_exclusive) {
     theirs = peer::exclusive_sum(in, out, size);
+  } else if constexpr (Kind == scan_kind::beside_a_repeatable_one) {
+    theirs = peer::repeatable_inclusive_sum(in, out, size);
   } else {
     theirs = peer::inclusive_sum(in, out, size);
   }
   return {2.0 * n * sizeof(T), ours, theirs, is_right};
 }
 
-// h -> a * h + b
-template <class T>
-struct step {
-  T a;
-  T b;
-};
-
-struct compose {
-  template <class T>
-  UPSWEEP_HOST_DEVICE step<T> operator()(step<T> first, step<T> second) const {
-    return {first.a * second.a, first.b * second.a + second.b};
-  }
-};
-
 template <class T>
 outcome struct_scan() {
   constexpr std::int64_t n = large<step<T>>;
   up::context gpu;
-  // Scales of 1 and -1 keep every float result exact.
-  const auto items = tabulate<step<T>>(gpu, n, [] __device__(std::int64_t i) {
-    return step<T>{static_cast<T>(random_bits(i) % 2 == 0 ? 1 : -1), climb<T>(i, i + 1)};
-  });
+  const auto items = steps<T>(gpu, n);
   auto results = output<step<T>>(gpu, n);
   const step<T>* in = items.data();
   step<T>* out = results.data();
@@ -83,8 +74,10 @@ void add_scan_cases(case_list& cases) {
       cases.end(),
       {
           {"scan/float", [] { return sum_scan<float>(large<float>); }},
+          {"scan/float, beside a repeatable scan",
+           [] { return sum_scan<float, scan_kind::beside_a_repeatable_one>(large<float>); }},
           {"scan/int32", [] { return sum_scan<std::int32_t>(large<float>); }},
-          {"scan/float, exclusive", [] { return sum_scan<float, true>(large<float>); }},
+          {"scan/float, exclusive", [] { return sum_scan<float, scan_kind::exclusive>(large<float>); }},
           {"scan/double", [] { return sum_scan<double>(large<double>); }},
           {"scan/int64", [] { return sum_scan<std::int64_t>(large<double>); }},
           {"scan/int8", [] { return sum_scan<std::int8_t>(large<std::int8_t>); }},

@@ -145,7 +145,10 @@ outcome by_offsets(segment_mix mix, bool reduces) {
         return got[i] ==
                (reduces ? climb<float>(at[i], at[i + 1]) : climb<float>(at[segment_of(at, count, i)], i + 1));
       });
-  return {4.0 * (cuts.n + cuts.count + out.size()), ours, {}, is_right};
+  const peer_time theirs =
+      reduces ? peer::sum_by_offsets(in.data(), out.data(), cuts.count, cuts.offsets.data())
+              : peer::inclusive_sum_by_offsets(in.data(), out.data(), cuts.count, cuts.offsets.data());
+  return {4.0 * (cuts.n + cuts.count + out.size()), ours, theirs, is_right};
 }
 
 outcome by_marks(segment_mix mix, bool are_keys) {

@@ -1,30 +1,12 @@
-// Sorts, top_k and group_by.
+// Sorts and group_by.
 #include <upsweep/group_by.hpp>
 #include <upsweep/reduce.hpp>
 #include <upsweep/sort.hpp>
 
+#include "inputs.hpp"
 #include "peer.hpp"
 
 namespace bench {
-
-enum class keys_are : std::uint8_t { random, equal, sorted, reversed, few };
-
-template <class Key>
-up::buffer<Key> make_keys(const up::context& gpu, int n, keys_are kind = keys_are::random) {
-  return tabulate<Key>(gpu, n, [=] __device__(std::int64_t i) -> Key {
-    if (std::is_floating_point_v<Key>)
-      return static_cast<Key>(static_cast<std::int32_t>(random_bits(i)) * 0x1p-27);
-    const std::uint64_t spread = (~std::uint64_t{0} >> (64 - 8 * sizeof(Key))) / n;
-    if (kind == keys_are::equal) return 77;
-    if (kind == keys_are::sorted) return static_cast<Key>(i * spread);
-    if (kind == keys_are::reversed) return static_cast<Key>((n - i) * spread);
-    return static_cast<Key>(random_bits(kind == keys_are::few ? random_bits(i) % 16 : i));
-  });
-}
-
-up::buffer<int> places(const up::context& gpu, int n, int length) {
-  return tabulate<int>(gpu, n, [=] __device__(std::int64_t i) { return static_cast<int>(i % length); });
-}
 
 // Rows whose keys, with their old places, strictly ascend by rank(key) can only be the stable sort.
 template <class Key, class Rank>
@@ -88,8 +70,7 @@ outcome sort_pairs(int n, keys_are kind, int end_bit = 8 * sizeof(Key)) {
           is_right};
 }
 
-// With a `k`, our call is top_k, and the peer's is still the sort.
-outcome sort_rows(int rows, int length, int k = 0) {
+outcome sort_rows(int rows, int length) {
   const int n = rows * length;
   const up::rows shape{rows, length};
   up::context gpu;
@@ -99,21 +80,9 @@ outcome sort_rows(int rows, int length, int k = 0) {
       tabulate<int>(gpu, rows + 1, [=] __device__(std::int64_t r) { return static_cast<int>(r) * length; });
   auto keys_out = output<float>(gpu, n);
   auto out = output<int>(gpu, n);
-  auto best_keys = output<float>(gpu, n);
-  auto best = output<int>(gpu, n);
-  const auto sort = [&] { up::sort_pairs(gpu, keys, values, keys_out, out, shape, up::descending); };
-  if (k != 0) sort();
   const double ours =
-      k == 0 ? micros(sort) : micros([&] { up::top_k(gpu, keys, best_keys, best, shape, k); });
-  const bool starts_the_sort =
-      holds_for_all(gpu, std::int64_t{rows} * k,
-                    [=, key = best_keys.data(), place = best.data(), sorted = keys_out.data(),
-                     from = out.data()] __device__(std::int64_t i) {
-                      const std::int64_t j = i / k * length + i % k;
-                      return place[i] == from[j] && key[i] == sorted[j];
-                    });
-  const bool is_right =
-      starts_the_sort && is_stable_sort(gpu, keys.data(), keys_out.data(), out.data(), n, length, negated{});
+      micros([&] { up::sort_pairs(gpu, keys, values, keys_out, out, shape, up::descending); });
+  const bool is_right = is_stable_sort(gpu, keys.data(), keys_out.data(), out.data(), n, length, negated{});
   const peer_time theirs = peer::sort_segments_descending(keys.data(), values.data(), keys_out.data(),
                                                           out.data(), n, rows, offsets.data());
   return {0, ours, theirs, is_right};
@@ -162,13 +131,15 @@ void add_sort_cases(case_list& cases) {
   cases.insert(cases.end(),
                {
                    {"sort/float", [] { return sort_keys<float>(n); }},
+                   {"sort/pairs of 64-bit keys, random",
+                    [] { return sort_pairs<std::uint64_t>(n / 2, keys_are::random); }},
+                   {"sort/pairs of 32 bits, 2^22",
+                    [] { return sort_pairs<std::uint32_t>((1 << 22) - 3, keys_are::random); }},
                    {"sort/8 million splats, by 46 bits",
                     [] { return sort_pairs<std::uint64_t>(8000000, keys_are::random, 46); }},
                    {"sort/float pairs, 8 rows of 128512", [] { return sort_rows(8, 128512); }},
                    {"sort/float pairs, 64 rows of 128512", [] { return sort_rows(64, 128512); }},
                    {"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
-                   {"top_k/50 of 64 rows of 128512", [] { return sort_rows(64, 128512, 50); }},
-                   {"top_k/1024 of 64 rows of 128512", [] { return sort_rows(64, 128512, 1024); }},
                    {"group_by/8 ids in 32 groups", [] { return group_by(8, 32); }},
                    {"group_by/65552 ids in 128 groups", [] { return group_by(65552, 128); }},
                    {"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},

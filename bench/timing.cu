@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "peer.hpp"
+#include "timing.hpp"
 
 namespace bench {
 namespace {
@@ -38,8 +38,9 @@ void require(cudaError_t status) {
 }
 
 double micros(const std::function<void()>& call) {
-  const int batch = batch_micros(call, 1) < 100 ? 200 : 1;
-  std::vector<double> times(11);
+  const double first = batch_micros(call, 1);
+  const int batch = first < 100 ? 200 : 1;
+  std::vector<double> times(first < 20000 ? 11 : 3);
   for (double& time : times) time = batch_micros(call, batch);
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
@@ -52,7 +53,7 @@ double micros_with_scratch(const std::function<cudaError_t(void*, std::size_t&)>
   return micros([&] { require(call(scratch.data(), bytes)); });
 }
 
-machine measure_machine() {
+machine measure_machine(const std::string& peer) {
   const up::context gpu;
   int device = 0;
   cudaDeviceProp card{};
@@ -67,7 +68,7 @@ machine measure_machine() {
   const double time =
       std::min(micros([&] { copy_vectors<<<bytes / 4096, 256>>>(from, out.data()); }),
                micros([&] { require(cudaMemcpyAsync(out.data(), from, bytes, cudaMemcpyDefault)); }));
-  return {card.name, peer::name(), gigabytes_per_second(2.0 * bytes, time)};
+  return {card.name, peer, gigabytes_per_second(2.0 * bytes, time)};
 }
 
 }  // namespace bench

@@ -58,6 +58,7 @@ fi
 if ((${#cpp[@]})); then
   [[ -f build/default/compile_commands.json ]] || cmake --preset default >/dev/null
   [[ ${cpp[*]} != *webgpu/* ]] || scripts/install-environment.sh webgpu
+  [[ ${cpp[*]} != *bench/* ]] || scripts/install-cub.sh
   clang-format-22 --dry-run --Werror "${cpp[@]}" || failed+=("clang-format (make format mends it)")
   printf '%s\0' "${cpp[@]}" | xargs -0 -n 1 -P "${JOBS:-$(nproc)}" "$scripts/tidy-file.sh" | drop_repeats ||
     failed+=(clang-tidy)

@@ -50,6 +50,8 @@ check() {
     common+=("${folders[@]/#/-isystem}" -DOMPI_SKIP_MPICXX)
   fi
 
+  [[ $file != bench/* ]] || common+=(-I"$PWD/build/cub/headers")
+
   if [[ $file == tests/hip/old_headers.hpp ]]; then
     as_hip --offload-device-only
   elif [[ $file == */backend/hip.hpp || $file == tests/hip/* || $file == */peer_rocprim.hpp ]]; then

@@ -5,6 +5,7 @@
 #include <upsweep/context.hpp>
 #include <upsweep/core/scan_call.hpp>
 #include <upsweep/device/scan/dispatch.hpp>
+#include <upsweep/device/segments/dispatch.hpp>
 #include <upsweep/host/scan.hpp>
 #include <upsweep/warp/scan.hpp>
 

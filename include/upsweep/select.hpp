@@ -1,8 +1,7 @@
 // Compaction: the verbs that keep some items, in their order, and write how many to `count`.
 #pragma once
 
-#include <upsweep/device/select/agent.hpp>
-#include <upsweep/device/select/reduce_by_key.hpp>
+#include <upsweep/device/select/dispatch.hpp>
 #include <upsweep/host/compaction.hpp>
 #include <upsweep/scan.hpp>
 

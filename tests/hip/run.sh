@@ -9,7 +9,7 @@ scripts/install-environment.sh tests/hip
 export GPU_ARCH=${GPU_ARCH:-gfx90a;gfx942;gfx950;gfx1100;gfx1201}
 tools=build/hip-env/bin
 targets=(hip-tests)
-[[ -z ${EVERYTHING-} ]] || targets+=(gpu-programs upsweep-bench)
+[[ -z ${EVERYTHING-} ]] || targets+=(gpu-programs upsweep-bench upsweep-sweep)
 
 $tools/cmake --preset test-hip --log-level=WARNING >/dev/null
 $tools/cmake --build build/test-hip -j "${JOBS:-$(nproc)}" --target "${targets[@]}"

@@ -63,9 +63,7 @@ TEST(flat_scan, keeps_the_order_at_random_sizes_for_a_users_float_sum) {
 #if UPSWEEP_HAS_DEVICE
 // The shipped radix, over tiles of 64 items.
 struct one_item_tiles : tiny_tiles {
-  static constexpr int thread_bytes = 16;
-  static constexpr int small_thread_bytes = 16;
-  static constexpr int radix_bits = up::detail::default_tuning::radix_bits;
+  static constexpr auto scan = &one_tile<64, 16, up::detail::tiling_policy{}.radix_bits>;
 };
 
 TEST(flat_scan, climbs_the_look_back_at_the_shipped_radix) {
@@ -74,8 +72,8 @@ TEST(flat_scan, climbs_the_look_back_at_the_shipped_radix) {
   check_inclusive(gpu, random_steps<std::uint64_t>(tiles * 64 - 5, 3), compose{});
 }
 
-struct binary_tree : one_item_tiles {
-  static constexpr int radix_bits = 1;
+struct binary_tree : tiny_tiles {
+  static constexpr auto scan = &one_tile<64, 16, 1>;
 };
 
 TEST(flat_scan, climbs_more_levels_than_the_largest_array_has) {

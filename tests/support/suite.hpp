@@ -41,23 +41,31 @@ inline constexpr bool on_simulator = false;
 #endif
 inline constexpr bool on_gpu = !on_simulator;
 
+// One size of tile, whatever the chip and the items.
+template <int Threads, int ThreadBytes, int RadixBits>
+constexpr up::detail::tiling_policy one_tile(up::detail::chip /*which*/, int /*bytes*/) {
+  return {{Threads, ThreadBytes, 5}, {Threads, ThreadBytes, 5}, 4, 4 << 20, RadixBits};
+}
+
 // Tiles of a few hundred items under a tree of radix 4, so that small inputs reach many levels.
-struct tiny_tiles : up::detail::default_tuning {
-  static constexpr int warps = 2;
-  static constexpr int thread_bytes = 32;
-  static constexpr int small_thread_bytes = 32;
-  static constexpr int radix_bits = 2;
-  static constexpr int box_threads = 32;
-  static constexpr int box_thread_bytes = 32;
-  static constexpr int box_radix_bits = 2;
-  static constexpr int sort_key_words = 3;
-  static constexpr int pair_sort_threads = 256;
-  static constexpr int small_sort_threads = 256;
-  static constexpr int small_sort_thread_bytes = 12;
-  static constexpr int counting_threads = 64;
-  static constexpr int window_threads = 256;
-  static constexpr int window_items = 512;
-  static constexpr int most_direct_group_tiles = 2;
+struct tiny_tiles {
+  using chip = up::detail::chip;
+
+  static constexpr auto scan = &one_tile<64, 32, 2>;
+  static constexpr auto reduce = scan;
+  static constexpr auto select = scan;
+  static constexpr auto reduce_by_key = scan;
+
+  static constexpr up::detail::batched_policy batched(chip /*which*/, int /*bytes*/, bool /*has_fast_path*/) {
+    return {{32, 32, 2}, 4 << 20, 2};
+  }
+  static constexpr up::detail::tiling_policy onesweep(chip /*which*/, int /*key_bytes*/, int value_bytes) {
+    return {{256, 12, 3}, {256, value_bytes == 0 ? 12 : 24, 2, value_bytes != 0}, 4, 4 << 20};
+  }
+  static constexpr int digit_counting_threads(chip /*which*/) { return 64; }
+  static constexpr up::detail::block_policy segment_batch(chip /*which*/) { return {256, 512, 3}; }
+  static constexpr up::detail::block_policy top_k(chip /*which*/) { return {256, 512, 2}; }
+  static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 767}; }
 };
 
 using executor = up::context;
@@ -182,7 +190,7 @@ constexpr std::int64_t plenty_of_bytes() {
   return on_gpu ? 40 << 20 : 560 << 10;
 }
 
-// Mistakes gather where a run, a warp or a tile ends.
+// Mistakes gather where a chunk, a warp or a tile ends.
 template <class T, class Who>
 std::vector<std::int64_t> edge_sizes(const Who& /*who*/) {
   const std::int64_t large = plenty_of_bytes<Who>() / sizeof(T);

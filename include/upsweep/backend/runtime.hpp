@@ -28,6 +28,7 @@ struct device_facts {
   int device = 0;
   int multiprocessors = 0;
   int shared_bytes_per_multiprocessor = 0;
+  int memory_bus_bits = 0;
   bool has_pools = false;
   bool reads_pageable_memory = false;
 };
@@ -44,6 +45,7 @@ inline status query_device(device_facts& facts) {
   };
   facts.has_pools = has(memory_pools);
   facts.reads_pageable_memory = has(pageable_memory_access);
+  succeeds(query(facts.memory_bus_bits, memory_bus_width));
   if (const status code = query(facts.multiprocessors, multiprocessor_count)) return code;
   return query(facts.shared_bytes_per_multiprocessor, shared_bytes_of_each);
 }

@@ -28,6 +28,7 @@ inline constexpr status success = UPSWEEP_RUNTIME(Success);
 inline constexpr auto multiprocessor_count = hipDeviceAttributeMultiprocessorCount;
 // A block can have all of it. The figure for a multiprocessor is not dependable across releases.
 inline constexpr auto shared_bytes_of_each = hipDeviceAttributeMaxSharedMemoryPerBlock;
+inline constexpr auto memory_bus_width = hipDeviceAttributeMemoryBusWidth;
 inline constexpr auto memory_pools = hipDeviceAttributeMemoryPoolsSupported;
 inline constexpr auto pageable_memory_access = hipDeviceAttributePageableMemoryAccess;
 
@@ -48,6 +49,7 @@ inline status capture_info(stream queue, hipStreamCaptureStatus& state, unsigned
 #else
 inline constexpr auto multiprocessor_count = cudaDevAttrMultiProcessorCount;
 inline constexpr auto shared_bytes_of_each = cudaDevAttrMaxSharedMemoryPerMultiprocessor;
+inline constexpr auto memory_bus_width = cudaDevAttrGlobalMemoryBusWidth;
 inline constexpr auto memory_pools = cudaDevAttrMemoryPoolsSupported;
 inline constexpr auto pageable_memory_access = cudaDevAttrPageableMemoryAccess;
 

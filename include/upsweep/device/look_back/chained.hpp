@@ -1,19 +1,20 @@
-// How the tiles of a sort learn where each digit's keys go. Each digit has a thread and a chain of tile
-// states.
+// The chained look-back, by which the tiles of a sort learn where each digit's keys go. Counts are integers,
+// so any order gives the same sum. Each digit has a thread, and a chain of states with one for each tile.
 //
-// A tile publishes its own count at once, and later a running one that includes all before it. A reader adds
-// own counts until it meets a running one. No thread votes or waits for another digit's tile state.
+// A tile publishes its own count at once, and later a running one that includes all before it. A reader walks
+// back, adding own counts until it meets a running one. If tiles 4, 5 and 6 show "running 90", "own 7" and
+// "own 3", tile 7 starts at 100. No thread votes or waits for another digit's state.
 #pragma once
 
+#include <upsweep/backend/backend.hpp>
 #include <upsweep/core/items.hpp>
 #include <upsweep/core/sort_order.hpp>
-#include <upsweep/device/runtime/launch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-// A tile state is one word: the number of the pass that wrote it, whether its count is a running one, and the
+// A state is one word: the number of the pass that wrote it, whether its count is a running one, and the
 // count.
 class chained_look_back {
  public:
@@ -25,17 +26,6 @@ class chained_look_back {
   }
 
   static constexpr std::uint64_t not_known = ~std::uint64_t{0};
-
-  struct reading {
-    bool is_there;
-    bool is_running;
-    std::uint64_t count;
-  };
-
-  UPSWEEP_DEVICE reading peek(std::int64_t tile) const {
-    const std::uint64_t found = backend::load_relaxed(states_ + tile * digit_values);
-    return {found >= tag_, found >= tag_ && (found & running) != 0, found % running};
-  }
 
   // The `earlier` tiles of the segment come just before `tile`. The first of them publishes a running count.
   // It is `not_known` if one stays silent for so long that its block may not have started.
@@ -57,6 +47,25 @@ class chained_look_back {
         if ((found[k] & running) != 0) return sum % running;
       }
     }
+  }
+
+  // Decoupled fallback: a block that has waited too long counts the silent tiles' keys itself, and so blocks
+  // may start in any order. Tickets would promise the same, but cost a sort of a few million keys up to a
+  // sixth. Called by the whole block. count_tile(index) gives what a tile of the segment would publish first.
+  template <class CountTile>
+  UPSWEEP_DEVICE std::uint64_t sum_before_unaided(std::int64_t first_tile, int index, bool is_wanted,
+                                                  const CountTile& count_tile) const {
+    std::uint64_t sum = 0;
+    UPSWEEP_KEEP_ROLLED
+    while (--index >= 0 && backend::block_any(is_wanted)) {
+      const std::uint64_t found =
+          is_wanted ? backend::load_relaxed(states_ + (first_tile + index) * digit_values) : tag_ | running;
+      const bool is_there = found >= tag_;
+      const std::uint64_t counted = backend::block_any(!is_there) ? count_tile(index) : 0;
+      sum += is_there ? found % running : counted;
+      is_wanted = !is_there || (found & running) == 0;
+    }
+    return sum;
   }
 
   // Where no tile may wait: once all have published, one thread makes every count a running one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/block/block_tree.hpp>
+#include <upsweep/block/histogram.hpp>
 #include <upsweep/core/sort_order.hpp>
 #include <upsweep/device/radix_sort/layout.hpp>
 
@@ -25,10 +26,10 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
   using key = item_t<Keys>;
   using bits_type = typename key_order<key>::bits_type;
   constexpr int batch = 16 / words_of<key>;
-  auto* const bins = static_cast<word*>(backend::launch_shared_memory());
   const int thread = static_cast<int>(threadIdx.x);
   const int bin_count = order.passes() * digit_values;
-  word* const my_bins = bins + (thread & (plan.copies - 1));
+  const block_histogram<Threads, counters_of::lanes> digits{
+      static_cast<word*>(backend::launch_shared_memory()), bin_count, plan.copies};
   bits_type differ = 0;
 
   const unsigned end_tile = smaller((blockIdx.x + 1) * plan.tiles_each, plan.tile_count);
@@ -40,8 +41,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     if (count <= 0) break;
     tile += static_cast<unsigned>(divide_up<std::int64_t>(count, plan.tile_size));
 
-    for (int b = thread; b < bin_count * plan.copies; b += Threads) bins[b] = 0;
-    backend::sync_block();
+    digits.clear();
     const bits_type first_bits = order.bits_of(device_access{}.read(keys, place.row_start));
     const auto add = [&](const key& one) {
       const bits_type bits = order.bits_of(one);
@@ -49,10 +49,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
       UPSWEEP_UNROLL
       for (int pass = 0; pass < bytes_of<key>; ++pass)
         if (pass * digit_values < bin_count)
-          backend::add(
-              my_bins + (pass * digit_values + static_cast<word>(bits >> pass * digit_bits) % digit_values) *
-                            plan.copies,
-              1);
+          digits.add(pass * digit_values + static_cast<word>(bits >> pass * digit_bits) % digit_values);
     };
     std::int64_t position = place.row_start + skipped + thread;
     const std::int64_t end = place.row_start + skipped + count;
@@ -67,12 +64,9 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     for (; position < end; position += Threads) add(device_access{}.read(keys, position));
     backend::sync_block();
 
-    for (int b = thread; b < bin_count; b += Threads) {
-      std::uint64_t sum = 0;
-      for (int copy = 0; copy < plan.copies; ++copy)
-        sum += bins[b * plan.copies + ((copy + thread) & (plan.copies - 1))];
-      if (sum != 0) backend::add(plan.counts + place.row * bin_count + b, sum);
-    }
+    for (int bin = thread; bin < bin_count; bin += Threads)
+      if (const std::uint64_t sum = digits.total(bin))
+        backend::add(plan.counts + place.row * bin_count + bin, sum);
     backend::sync_block();
   }
 

@@ -5,7 +5,7 @@
 #include <upsweep/device/radix_sort/onesweep.hpp>
 #include <upsweep/device/radix_sort/segment_batch.hpp>
 #include <upsweep/device/runtime/input_copy.hpp>
-#include <upsweep/device/scan/dispatch.hpp>
+#include <upsweep/device/tile/dispatch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -13,7 +13,7 @@ inline namespace UPSWEEP_KERNELS {
 
 template <class Tuning, class Job>
 int batch_capacity(const context& gpu) {
-  return smaller(int{Tuning::window_items},
+  return smaller(Tuning::segment_batch(chip_of(gpu)).items,
                  spare_shared_bytes(gpu) / batch_memory<Job>::bytes_each / 64 * 64);
 }
 
@@ -21,8 +21,11 @@ template <class Tuning, class Job, class Batches>
 void launch_batches(context& gpu, const char* verb, const Job& job, const Batches& batches,
                     std::int64_t count, int items) {
   const int capacity = divide_up(items, warp_width) * warp_width;
-  launch_blocks(gpu, verb, count, {Tuning::window_threads, capacity * batch_memory<Job>::bytes_each, true},
-                sort_batches<Tuning::window_threads, Job, Batches>, job, batches, capacity);
+  with_chip(gpu, [&](auto which) {
+    constexpr block_policy policy = Tuning::segment_batch(decltype(which)::value);
+    launch_blocks(gpu, verb, count, {policy.threads, capacity * batch_memory<Job>::bytes_each, true},
+                  sort_batches<policy.threads, policy.resident, Job, Batches>, job, batches, capacity);
+  });
 }
 
 // Batches are half full, so that more fit on a multiprocessor, and less so if there are few rows.
@@ -39,97 +42,26 @@ void sort_short_rows(context& gpu, const char* verb, const Job& job, std::int64_
 
 template <class Tuning, class Job>
 struct onesweep_tiling {
-  static constexpr int bytes = larger(4, bytes_of<typename Job::key> + Job::value_bytes);
-  static constexpr int most = Tuning::sort_key_words / words_of<typename Job::key>;
+  static constexpr int item_bytes = bytes_of<typename Job::key> + Job::value_bytes;
 
-  // Keys that are nearly in order take slots this far apart, and an even distance would put them on few
-  // banks.
-  static constexpr int items_in(int thread_bytes, int limit) {
-    return (clamp(thread_bytes / bytes, 1, limit) - 1) | 1;
+  static constexpr tiling_policy policy(chip which) {
+    return Tuning::onesweep(which, bytes_of<typename Job::key>, Job::value_bytes);
   }
 
-  using large = std::conditional_t<
-      Job::has_values,
-      onesweep_shape<Tuning::pair_sort_threads, items_in(Tuning::pair_sort_thread_bytes, most),
-                     Tuning::pair_sort_resident_tiles, Tuning::pairs_leave_in_lines>,
-      onesweep_shape<Tuning::sort_threads, items_in(4 * Tuning::sort_key_words, most),
-                     Tuning::sort_resident_tiles>>;
-  using small = onesweep_shape<Tuning::small_sort_threads,
-                               items_in(Tuning::small_sort_thread_bytes, Tuning::small_sort_items),
-                               Tuning::small_sort_resident_tiles>;
-
-  // Calls use(shape).
-  template <class Use>
-  static void choose(const context& gpu, std::int64_t items, const Use& use) {
-    if (suits_large_tiles<Tuning>(gpu, items / large::size)) return use(large{});
-    use(small{});
+  // Keys that are nearly in order take slots a thread's items apart, and an even distance would put them on
+  // few banks.
+  static constexpr tile_fit fit(tile_policy tile) {
+    const int odd_items = (larger(tile.thread_bytes / larger(4, int{item_bytes}), 1) - 1) | 1;
+    return {tile.threads, odd_items, odd_items, tile_memory::shared};
   }
-};
-
-// The memory of a long sort: the two arrays that passes write, and tables that start as zeros.
-template <class Job>
-class onesweep_memory {
- public:
-  onesweep_memory(context& gpu, const char* verb, const Job& job, std::int64_t items, std::int64_t segments,
-                  std::int64_t tiles, bool is_in_place)
-      : launches(is_in_place ? larger(2, (job.order.passes() + 1) / 2 * 2) : larger(1, job.order.passes())),
-        is_in_place_(is_in_place),
-        count_words_(segments * job.order.passes() * digit_values),
-        table_bytes_((control_words + count_words_ + tiles * digit_values) * sizeof(std::uint64_t)),
-        keys_(gpu, verb, job.keys_out, items, launches),
-        values_(gpu, verb, job.values_out, Job::has_values ? items : 0, launches),
-        tables_(gpu.detail_scratch().plain(verb, table_bytes_)) {
-    require_success(verb, backend::zero(control(), table_bytes_, gpu.stream()));
-  }
-
-  sort_control* control() const { return tables_.as<sort_control>(); }
-  std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
-
-  onesweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
-    return {keys_.arrays,   values_.arrays, tiles,        control(), counts(), counts() + count_words_,
-            prefetch_items, is_in_place_,   draws_tickets};
-  }
-
-  const int launches;
-
- private:
-  static constexpr int control_words = 16;
-
-  // The output serves as one of the two, if it can be read back.
-  template <class T>
-  struct two_arrays {
-    template <class Out>
-    static constexpr bool serves = is_array<Out> && std::is_same_v<item_t<Out>, T>;
-
-    template <class Out>
-    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, std::int64_t items,
-               int passes)
-        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items)),
-          arrays{memory.as<T>(), nullptr} {
-      if constexpr (serves<Out>) {
-        arrays.even = out.data;
-      } else if (passes > 2) {
-        arrays.even = arrays.odd + items;
-      }
-    }
-
-    lease memory;
-    sort_buffers<T> arrays;
-  };
-
-  bool is_in_place_;
-  std::int64_t count_words_;
-  std::size_t table_bytes_;
-  two_arrays<typename Job::key> keys_;
-  two_arrays<typename Job::value> values_;
-  lease tables_;
 };
 
 template <class Tuning, class TileShape, class Job>
 void onesweep(context& gpu, const char* verb, const Job& job, const onesweep_memory<Job>& memory,
               const sort_tiles& tiles, std::int64_t tile_count) {
   if (tile_count == 0) return;
-  constexpr int item_bytes = bytes_of<typename Job::key> + Job::value_bytes;
+  using tiling = onesweep_tiling<Tuning, Job>;
+  constexpr int item_bytes = tiling::item_bytes;
   // A block's counts have 32 bits.
   const std::int64_t tiles_each = smaller<std::int64_t>(
       divide_up<std::int64_t>(tile_count, gpu.detail_facts().multiprocessors), (1U << 31) / TileShape::size);
@@ -145,13 +77,15 @@ void onesweep(context& gpu, const char* verb, const Job& job, const onesweep_mem
                                copies,
                                memory.control(),
                                memory.counts()};
-  launch_blocks(gpu, verb, divide_up(tile_count, tiles_each),
-                {Tuning::counting_threads, bin_bytes * copies, true},
-                count_digits<Tuning::counting_threads, decltype(job.keys)>, job.keys, job.order, counting);
+  with_chip(gpu, [&](auto which) {
+    constexpr int threads = Tuning::digit_counting_threads(decltype(which)::value);
+    launch_blocks(gpu, verb, divide_up(tile_count, tiles_each), {threads, bin_bytes * copies, true},
+                  count_digits<threads, decltype(job.keys)>, job.keys, job.order, counting);
+  });
 
   const progress mode = gpu.options().progress;
   const onesweep_plan<Job> plan =
-      memory.plan(tiles, Tuning::prefetch_bytes / item_bytes, mode == progress::ticket);
+      memory.plan(tiles, tiling::policy(chip_of(gpu)).prefetch_bytes / item_bytes, mode == progress::ticket);
   for (int pass = 0; pass < memory.launches; ++pass) {
     const auto launch = [&](onesweep_step step) {
       launch_blocks(gpu, verb, tile_count, {TileShape::threads, TileShape::size * item_bytes, true},
@@ -177,7 +111,7 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
   if (items == 0) return;
   if (row.capacity <= batch_capacity<Tuning, Job>(gpu))
     return sort_short_rows<Tuning>(gpu, verb, job, rows, row);
-  onesweep_tiling<Tuning, Job>::choose(gpu, items, [&](auto tile) {
+  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, items, [&](auto tile) {
     using shape = decltype(tile);
     const std::int64_t tiles_per_row = tiles_in_row<shape>(row.capacity);
     const onesweep_memory<Job> memory(gpu, verb, job, items, rows, rows * tiles_per_row, is_in_place);
@@ -207,7 +141,7 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
   const int limit = batch_capacity<Tuning, Job>(gpu) / 2;
   const std::int64_t most_long = smaller(ragged.table.segments, n / (limit + 1));
   const fault wrong = prepare_fault(gpu, verb, wrong_offset);
-  onesweep_tiling<Tuning, Job>::choose(gpu, n, [&](auto tile) {
+  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, n, [&](auto tile) {
     using shape = decltype(tile);
     const std::int64_t tiles = most_long == 0 ? 0 : n / shape::size + most_long;
     const lease claimed = temporary<long_segment>(gpu, verb, most_long);

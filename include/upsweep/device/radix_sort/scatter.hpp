@@ -19,13 +19,13 @@ UPSWEEP_DEVICE void scatter_in_order(int count, const Move& move) {
 // Calls move(slot, position), in the fewest requests to memory: each store of a warp stays within one aligned
 // line of 32 positions.
 template <int Threads, class Move>
-UPSWEEP_DEVICE void scatter_in_lines(const radix_rank<Threads>& ranker, const std::int64_t* slot_to_output,
+UPSWEEP_DEVICE void scatter_in_lines(const digit_rank<Threads>& ranker, const std::int64_t* slot_to_output,
                                      int count, const Move& move) {
   // Warps get equal shares of the work however the digits are spread, if a digit counts as so many slots.
   constexpr int digit_cost = 96;
   constexpr int batch = 3;
   const int lane = full_warp{}.rank();
-  const int share = divide_up(count + digit_cost * digit_values, radix_rank<Threads>::warps);
+  const int share = divide_up(count + digit_cost * digit_values, digit_rank<Threads>::warps);
   const int work_before = static_cast<int>(threadIdx.x) / warp_width * share;
   int digit = 0;
   UPSWEEP_UNROLL

@@ -1,5 +1,5 @@
-// Sorts a segment batch of short segments in shared memory: by key, and then by segment. Only places move
-// until the end.
+// Sorts a batch of short segments in shared memory: by key, and then by segment. Only places move until the
+// end.
 #pragma once
 
 #include <upsweep/block/radix_rank.hpp>
@@ -34,7 +34,7 @@ struct batch_memory {
 
 // Sorts `order` by digit_of(place). Places past `count` fill the last 32, and stay last.
 template <int Threads, class Memory, class Digit>
-UPSWEEP_DEVICE void sort_places(radix_rank<Threads>& ranker, Memory& memory, int count,
+UPSWEEP_DEVICE void sort_places(const digit_rank<Threads>& ranker, Memory& memory, int count,
                                 const Digit& digit_of) {
   const int share = divide_up(count, Threads) * warp_width;
   const int first = static_cast<int>(threadIdx.x) / warp_width * share + full_warp{}.rank();
@@ -44,11 +44,11 @@ UPSWEEP_DEVICE void sort_places(radix_rank<Threads>& ranker, Memory& memory, int
   };
   ranker.clear();
   UPSWEEP_UNROLL_BY_4
-  for (int j = first; j < end; j += warp_width) ranker.count(digit_at(j));
-  ranker.start_ranking(ranker.total());
+  for (int j = first; j < end; j += warp_width) ranker.add(digit_at(j));
+  ranker.start_ranking(ranker.finish_counting());
   UPSWEEP_UNROLL_TWICE
   for (int j = first; j < end; j += warp_width) {
-    const word slot = ranker.take_slot(digit_at(j));
+    const word slot = ranker.slot_of(digit_at(j));
     if (j < count) memory.spare[slot] = memory.order[j];
   }
   auto* const sorted = memory.spare;
@@ -80,10 +80,12 @@ UPSWEEP_DEVICE void move_in_order([[maybe_unused]] const Memory& memory,
   }
 }
 
-template <int Threads, class Job, class Batches>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, 3) sort_batches(Job job, Batches batches, int capacity) {
+template <int Threads, int Resident, class Job, class Batches>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident)
+    sort_batches(Job job, Batches batches, int capacity) {
   using bits_type = typename batch_memory<Job>::bits_type;
-  __shared__ radix_rank<Threads> ranker;
+  __shared__ typename digit_rank<Threads>::storage counters;
+  const digit_rank<Threads> ranker(counters);
   batch_memory<Job> memory(capacity);
   const segment_batch batch = batches.locate(blockIdx.x);
   if (batch.count <= 0) return;

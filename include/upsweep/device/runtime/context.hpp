@@ -5,7 +5,7 @@
 #include <upsweep/core/arguments.hpp>
 #include <upsweep/device/runtime/device_call.hpp>
 #include <upsweep/device/runtime/scratch_pool.hpp>
-#include <upsweep/tuning/tiles.hpp>
+#include <upsweep/tuning/tuning.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep {
@@ -28,7 +28,7 @@ struct context_options {
 class context {
  public:
   static constexpr detail::memory_space memory = detail::memory_space::device;
-  using tuning = std::conditional_t<backend::is_like_amd, detail::amd_tuning, detail::default_tuning>;
+  using tuning = detail::default_tuning;
 
   context() : context(upsweep::stream{}) {}
 
@@ -80,7 +80,7 @@ class context {
 namespace detail {
 inline namespace UPSWEEP_BACKEND {
 
-// A context with other tile sizes, for tests and for tuning.
+// A context with other policies, for tests and for tuning.
 template <class Tuning>
 struct tuned_context : context {
   using context::context;
@@ -89,6 +89,10 @@ struct tuned_context : context {
 
 template <class Who>
 using if_context = std::enable_if_t<std::is_base_of_v<context, Who>, bool>;
+
+inline chip chip_of(const context& gpu) {
+  return backend::is_like_amd ? chip::amd : nearest_nvidia_chip(gpu.detail_facts().memory_bus_bits);
+}
 
 // Room for `n` items, for the length of one call.
 template <class T>

@@ -1,10 +1,11 @@
-// The scan of one batched tile: up through a thread's chunk and its column, across batched tiles, and down
-// again.
+// The scan of one batched tile, in which a block takes several short rows, or several columns, at once.
 #pragma once
 
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/device/scan/batched_column.hpp>
+#include <upsweep/device/scan/batched_tree.hpp>
 #include <upsweep/device/scan/chunk.hpp>
+#include <upsweep/device/tile/scheduler.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -31,7 +32,7 @@ struct batched_chunk {
   using chunk = chunk_scan<value, packet_items, TileShape::chunk / packet_items, Job::allows_padding>;
 
   const Job& job;
-  const Op& op;
+  Op op;
   batched_slot<Job>* slots;
   int spacing;
   int count;
@@ -41,69 +42,50 @@ struct batched_chunk {
 
   // Of a full chunk, which it also measures.
   UPSWEEP_DEVICE value total(reach_test<value>& range) const {
-    return chunk::total([&](int r) { return read(r, every_item{}); }, every_item{}, op, range);
+    return chunk::total([&](int packet) { return read(packet, every_item{}); }, every_item{}, op, range);
   }
 
   UPSWEEP_DEVICE reach_test<value> measure() const {
-    return chunk::measure([&](int r) { return read(r, count - r * packet_items); }, count);
+    return chunk::measure([&](int packet) { return read(packet, count - packet * packet_items); }, count);
   }
 
   // `after` is the last result, if it comes from above.
   template <bool Certain>
   UPSWEEP_DEVICE void scan(const reach_test<value>& range, const prefix<value, Certain>& before,
                            const prefix<value, false>& after, std::int64_t length) const {
-    const auto finish = [&](int r, const value& previous, const items<value, packet_items>& x,
-                            const items<value, packet_items>& own_values) {
-      const int left = count - r * packet_items;
-      if constexpr (Job::writes_along_the_row) put_results(r, left, to_exclusive(x, previous), x, own_values);
+    const auto finish = [&](int packet, const value& previous, const items<value, packet_items>& x,
+                            const items<value, packet_items>& own) {
+      const int left = count - packet * packet_items;
+      if constexpr (Job::writes_along_the_row) put_results(packet, left, to_exclusive(x, previous), x, own);
       if (Job::writes_totals && ends_line && left <= packet_items)
         job.write_total(device_access{}, line, length, pick(x, left - 1));
     };
-    chunk::scan([&](int r) { return read(r, count - r * packet_items); }, count, before, after, op, range,
-                finish);
+    chunk::scan([&](int packet) { return read(packet, count - packet * packet_items); }, count, before, after,
+                op, range, finish);
   }
 
  private:
   template <class Count>
-  UPSWEEP_DEVICE items<value, packet_items> read(int r, Count left) const {
+  UPSWEEP_DEVICE items<value, packet_items> read(int packet, Count left) const {
     auto x = blank<items<value, packet_items>>();
     UPSWEEP_UNROLL
     for (int k = 0; k < packet_items; ++k)
       if (k == 0 || k < left)
-        x[k] = job.to_accumulator(slots[(r * packet_items + k) * spacing].in(),
-                                  {starts_line && r + k == 0, line, 0}, device_access{});
+        x[k] = job.to_accumulator(slots[(packet * packet_items + k) * spacing].in(),
+                                  {starts_line && packet + k == 0, line, 0}, device_access{});
     return x;
   }
 
-  UPSWEEP_DEVICE void put_results(int r, int left, const items<value, packet_items>& before,
+  UPSWEEP_DEVICE void put_results(int packet, int left, const items<value, packet_items>& before,
                                   const items<value, packet_items>& after,
-                                  const items<value, packet_items>& own_values) const {
+                                  const items<value, packet_items>& own) const {
     UPSWEEP_UNROLL
     for (int k = 0; k < packet_items; ++k)
       if (k == 0 || k < left)
-        slots[(r * packet_items + k) * spacing].out() =
-            job.template to_output<item_t<typename Job::out_type>>(before[k], after[k], own_values[k],
-                                                                   starts_line && r + k == 0);
+        slots[(packet * packet_items + k) * spacing].out() =
+            job.template to_output<item_t<typename Job::out_type>>(before[k], after[k], own[k],
+                                                                   starts_line && packet + k == 0);
   }
-};
-
-// The size of a value that a batched tile is shaped for. An exponent is left out, as a thread's own items
-// have none.
-template <class Value>
-inline constexpr int tuned_bytes =
-    has_fast_path<Value> ? power_of_two_down(bytes_of<Value> - 1) : bytes_of<Value>;
-
-template <class Job, class Tuning>
-struct batched_shape_for {
-  static constexpr int slot = bytes_of<batched_slot<Job>>;
-  static constexpr int value = tuned_bytes<typename Job::value>;
-  static constexpr int chunk =
-      power_of_two_down(smaller(Tuning::box_thread_bytes / slot, Tuning::box_thread_bytes * 4 / value));
-  // A block has 48 KB, and large items leave room for few threads beside the look-back's blocks.
-  static constexpr int room = (46 << 10) - larger(33 * value, 33 * 32 * 4);
-  static constexpr int threads =
-      smaller(int{Tuning::box_threads}, power_of_two_down(room / ((chunk | 1) * slot + value)));
-  using type = batched_shape<threads, chunk, power_of_two_down(threads / 8 / divide_up(int{value}, 4))>;
 };
 
 struct batched_prefetch {
@@ -112,82 +94,145 @@ struct batched_prefetch {
 };
 
 // `AreRows` is a promise that `inner` is 1 and that no line looks back.
-template <class TileShape, int RadixBits, bool Reversed, bool AreRows, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(larger(int{TileShape::threads}, warp_width),
-                                      tuned_bytes<typename Job::value> > 8   ? 2
-                                      : has_fast_path<typename Job::value>   ? 3
-                                      : tuned_bytes<typename Job::value> > 4 ? 4
-                                                                             : 5)
-    scan_batched_tiles(Job job, batched_layout layout, batched_prefetch ahead, tile_states states) {
+template <class TileShape, bool Reversed, bool AreRows, class Job>
+class batched_agent {
   using value = typename Job::value;
-  auto* const slots = static_cast<batched_slot<Job>*>(backend::launch_shared_memory());
-  __shared__ as_words<value> totals[larger(int{TileShape::threads}, warp_width)];
+  using column_type = batched_column<TileShape, Reversed, AreRows>;
+  using look_back_type = column_look_back<column_type, value, TileShape::radix_bits>;
 
-  const batched_column<TileShape, Reversed, AreRows> column(layout, draw_tile(states.ticket));
-  const int last_tile = AreRows ? 0 : static_cast<int>(layout.tiles_down) - 1;
-  const int chunks = static_cast<int>(layout.chunks.value);
-  const look_back_plan<RadixBits> plan(states.pass, column.down, last_tile,
-                                       column.rows == static_cast<int>(layout.rows.value),
-                                       column.down == last_tile || Job::writes_along_the_row);
-  if (plan.is_idle()) return;
+ public:
+  using shape = TileShape;
+  static constexpr bool are_rows = AreRows;
+  static constexpr int most_threads = larger(int{TileShape::threads}, warp_width);
 
-  if (ahead.tiles != 0 && threadIdx.x == 0) column.prefetch(job.in, ahead.tiles, ahead.items_each);
-  column.for_each_item([&](int place, std::int64_t position) {
-    request_item<sizeof(batched_slot<Job>)>(slots[place].in(), job.in, position);
-  });
-  backend::wait_for_copies();
-  backend::sync_block();
-
-  const auto op = on_this_device(job.op);
-  const auto chunk_at = [&](int number, int slab, int index) {
-    const int left = slab < column.slabs ? column.rows - index * TileShape::chunk : 0;
-    return batched_chunk<Job, TileShape, plain_t<decltype(op)>>{
-        job,
-        op,
-        slots + number * layout.pitch * column.width() + column.index,
-        column.width(),
-        smaller(left, int{TileShape::chunk}),
-        column.line(slab),
-        column.down == 0 && index == 0,
-        column.down == last_tile && left <= TileShape::chunk};
+  // The items' slots come with the launch.
+  struct storage {
+    as_words<value> totals[most_threads];
+    std::conditional_t<AreRows, char, typename look_back_type::storage> look_back[TileShape::widest];
   };
 
-  // Lines of one chunk need nothing from other threads, and a thread may have several.
-  const int slab = layout.chunks.divide(column.rank);
-  const int index = column.rank - slab * chunks;
-  auto before = job.start();
-  prefix<value, false> after{blank<value>()};
-  const bool is_full = chunks > 1 && slab < column.slabs && column.rows >= (index + 1) * TileShape::chunk;
-  reach_test<value> range;
-  if (chunks > 1) {
-    const auto chunk = chunk_at(column.rank, slab, index);
-    const chunk_tree<value> tree{totals + (static_cast<int>(threadIdx.x) - index * column.width()),
-                                 column.width(), index};
-    tree.up_sweep(is_full ? chunk.total(range) : after.value, is_full, chunks, op);
-    if constexpr (!AreRows) {
-      if (last_tile > 0) {
-        const auto ends = column.look_back(states, plan, tree, job.start(), op);
-        before = ends.before;
-        after = {ends.after, index == chunks - 1};
+  UPSWEEP_DEVICE batched_agent(storage& shared, const Job& job, const batched_layout& layout, int tile,
+                               int pass)
+      : shared_(shared),
+        job_(job),
+        layout_(layout),
+        column_(layout, tile),
+        plan_(pass, column_.down, last_tile(), column_.rows == static_cast<int>(layout.rows.value),
+              column_.down == last_tile() || Job::writes_along_the_row),
+        slab_(layout.chunks.divide(column_.rank)),
+        index_(column_.rank - slab_ * chunks()) {}
+
+  UPSWEEP_DEVICE void consume(const tile_states& states, const batched_prefetch& ahead) {
+    if (plan_.is_idle()) return;
+    load(ahead);
+    auto before = job_.start();
+    prefix<value, false> after{blank<value>()};
+    // Lines of one chunk need nothing from other threads.
+    if (chunks() > 1) {
+      const chunk_tree<value> tree = reduce();
+      if constexpr (!AreRows) {
+        if (last_tile() > 0) look_back(states, tree, before, after);
       }
+      if (!plan_.looks_back) return;
+      if (is_full() && !after.present) after = {tree.fold(before, index_ + 1, op()).value, true};
+      if (chunk_at(0).count > 0) before = tree.fold(before, index_, op());
     }
-    if (!plan.looks_back) return;
-    if (is_full && !after.present) after = {tree.fold(before, index + 1, op).value, true};
-    if (chunk.count > 0) before = tree.fold(before, index, op);
-  }
-  UPSWEEP_KEEP_ROLLED
-  for (int step = 0; slab + step < column.slabs; step += column.stride()) {
-    const auto chunk = chunk_at(column.rank + step, slab + step, index);
-    if (Job::writes_along_the_row || chunk.ends_line)
-      chunk.scan(is_full ? range : chunk.measure(), before, after, layout.length);
+    scan(before, after);
+    store();
   }
 
-  if constexpr (Job::writes_along_the_row) {
-    backend::sync_block();
-    column.for_each_item([&](int place, std::int64_t position) {
-      device_access{}.write(job.out, position, slots[place].out());
+ private:
+  UPSWEEP_DEVICE void load(const batched_prefetch& ahead) const {
+    if (ahead.tiles != 0 && threadIdx.x == 0) column_.prefetch(job_.in, ahead.tiles, ahead.items_each);
+    column_.for_each_item([&](int slot, std::int64_t position) {
+      request_item<sizeof(batched_slot<Job>)>(slots()[slot].in(), job_.in, position);
     });
+    backend::wait_for_copies();
+    backend::sync_block();
   }
+
+  UPSWEEP_DEVICE chunk_tree<value> reduce() {
+    const chunk_tree<value> tree{shared_.totals + (static_cast<int>(threadIdx.x) - index_ * column_.width()),
+                                 column_.width(), index_};
+    tree.up_sweep(is_full() ? chunk_at(0).total(range_) : blank<value>(), is_full(), chunks(), op());
+    return tree;
+  }
+
+  // Moves `before` from the start of the line to that of the tile. The last chunk also learns its last
+  // result.
+  template <bool Certain>
+  UPSWEEP_DEVICE void look_back(const tile_states& states, const chunk_tree<value>& tree,
+                                prefix<value, Certain>& before, prefix<value, false>& after) const {
+    const look_back_type line{column_, shared_.look_back[column_.index], states, plan_};
+    const bool takes_part = column_.slabs > 0 && column_.rank < chunks();
+    if (takes_part) line.read_levels(chunks(), tree.subtree_ending_at(chunks() - 1), op());
+    if (!plan_.looks_back) return;
+    const auto ends = line.share_prefix(takes_part, before, op());
+    before = ends.before;
+    after = {ends.after, index_ == chunks() - 1};
+  }
+
+  // Where lines have one chunk, a thread may have several.
+  template <bool Certain>
+  UPSWEEP_DEVICE void scan(const prefix<value, Certain>& before, const prefix<value, false>& after) const {
+    UPSWEEP_KEEP_ROLLED
+    for (int step = 0; slab_ + step < column_.slabs; step += column_.stride()) {
+      const auto chunk = chunk_at(step);
+      if (Job::writes_along_the_row || chunk.ends_line)
+        chunk.scan(is_full() ? range_ : chunk.measure(), before, after, layout_.length);
+    }
+  }
+
+  UPSWEEP_DEVICE void store() const {
+    if constexpr (Job::writes_along_the_row) {
+      backend::sync_block();
+      column_.for_each_item([&](int slot, std::int64_t position) {
+        device_access{}.write(job_.out, position, slots()[slot].out());
+      });
+    }
+  }
+
+  // The thread's chunk, `step` slabs after its first.
+  UPSWEEP_DEVICE auto chunk_at(int step) const {
+    const int left = slab_ + step < column_.slabs ? column_.rows - index_ * TileShape::chunk : 0;
+    return batched_chunk<Job, TileShape, decltype(op())>{
+        job_,
+        op(),
+        slots() + (column_.rank + step) * layout_.pitch * column_.width() + column_.index,
+        column_.width(),
+        smaller(left, int{TileShape::chunk}),
+        column_.line(slab_ + step),
+        column_.down == 0 && index_ == 0,
+        column_.down == last_tile() && left <= TileShape::chunk};
+  }
+
+  static UPSWEEP_DEVICE batched_slot<Job>* slots() {
+    return static_cast<batched_slot<Job>*>(backend::launch_shared_memory());
+  }
+  UPSWEEP_DEVICE auto op() const { return on_this_device(job_.op); }
+  UPSWEEP_DEVICE int chunks() const { return static_cast<int>(layout_.chunks.value); }
+  UPSWEEP_DEVICE int last_tile() const { return AreRows ? 0 : static_cast<int>(layout_.tiles_down) - 1; }
+  UPSWEEP_DEVICE bool is_full() const {
+    return chunks() > 1 && slab_ < column_.slabs && column_.rows >= (index_ + 1) * TileShape::chunk;
+  }
+
+  storage& shared_;
+  const Job& job_;
+  const batched_layout& layout_;
+  column_type column_;
+  look_back_plan<TileShape::radix_bits> plan_;
+  int slab_;   // the thread's first
+  int index_;  // of its chunk, along the slab's column
+  reach_test<value> range_{};
+};
+
+template <class Agent, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Agent::most_threads, Agent::shape::resident)
+    consume_batched_tiles(Job job, batched_layout layout, batched_prefetch ahead, tile_scheduler scheduler,
+                          tile_states states) {
+  __shared__ typename Agent::storage storage;
+  __shared__ tile_scheduler::storage schedule;
+  Agent(storage, job, layout, scheduler.next_tile(schedule), states.pass).consume(states, ahead);
 }
 
 }  // namespace UPSWEEP_KERNELS

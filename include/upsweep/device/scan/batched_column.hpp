@@ -1,49 +1,13 @@
-// The column of a batched tile that a thread belongs to: where its items lie, and the promised order along
-// it.
+// The column of a batched tile that a thread belongs to, and where its items lie.
 #pragma once
 
-#include <upsweep/device/look_back/tree.hpp>
 #include <upsweep/device/scan/batched_layout.hpp>
 #include <upsweep/device/tile/access.hpp>
+#include <upsweep/warp/lanes.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
-
-// The tree over the totals of a line's chunks, which lie `spacing` apart in shared memory.
-template <class T>
-struct chunk_tree {
-  as_words<T>* totals;
-  int spacing;
-  int index;
-
-  UPSWEEP_DEVICE T subtree_ending_at(int chunk) const { return from_bytes<T>(totals[chunk * spacing]); }
-
-  template <class Op>
-  UPSWEEP_DEVICE void up_sweep(T total, bool is_full, int chunks, const Op& op) const {
-    totals[index * spacing] = to_words(total);
-    backend::sync_block();
-    UPSWEEP_KEEP_ROLLED
-    for (int span = 1; 2 * span <= chunks; span *= 2) {
-      if (is_full && ((index + 1) & (2 * span - 1)) == 0) {
-        total = op(subtree_ending_at(index - span), total);
-        totals[index * spacing] = to_words(total);
-      }
-      backend::sync_block();
-    }
-  }
-
-  // The result after the first `chunks`.
-  template <bool Certain, class Op>
-  UPSWEEP_DEVICE prefix<T, Certain> fold(prefix<T, Certain> result, int chunks, const Op& op) const {
-    UPSWEEP_KEEP_ROLLED
-    for (int done = 0; done < chunks;) {
-      done += 1 << highest_one(chunks - done);
-      result.append(op, subtree_ending_at(done - 1));
-    }
-    return result;
-  }
-};
 
 // A reversed scan sees the whole array flipped.
 template <class TileShape, bool Reversed, bool AreRows>
@@ -111,36 +75,9 @@ class batched_column {
       prefetch_items(in, flip(first + (Reversed ? count - 1 : 0)), count);
   }
 
-  // Called by the whole block. The column's threads share out the levels, and each gets the bounds.
-  template <int RadixBits, class T, bool Certain, class Op>
-  UPSWEEP_DEVICE bounds<T, Certain> look_back(const tile_states& states,
-                                              const look_back_plan<RadixBits>& plan,
-                                              const chunk_tree<T>& tree, const prefix<T, Certain>& start,
-                                              const Op& op) const {
-    __shared__ as_words<T> subtrees[TileShape::widest][look_back_plan<RadixBits>::most_subtrees];
-    const int chunks = static_cast<int>(layout_.chunks.value);
-    const bool takes_part = slabs > 0 && rank < chunks;
-    const auto state_of = [&](unsigned tile_down) {
-      return (tile_ + (std::int64_t{tile_down} - down) * layout_.tiles_across) * width() + index;
-    };
-    if (takes_part) {
-      plan.climb(
-          rank, chunks, tree.subtree_ending_at(chunks - 1),
-          [&](int level, const T& own) {
-            return gather_alone(states, state_of, plan, level, own, subtrees[index], op);
-          },
-          [&](const T& own) { states.publish(state_of(down), own); });
-    }
-    if (!plan.looks_back) return {start, blank<T>()};
-    backend::sync_block();
-    if (takes_part && rank == 0) {
-      const auto ends = plan.fold([&](int b) { return from_bytes<T>(subtrees[index][b]); }, start, op);
-      subtrees[index][0] = to_words(ends.before.value);
-      subtrees[index][1] = to_words(ends.after);
-    }
-    backend::sync_block();
-    if (!takes_part) return {start, blank<T>()};
-    return {{from_bytes<T>(subtrees[index][0]), Certain || down > 0}, from_bytes<T>(subtrees[index][1])};
+  // A tile has a state for each column. This is the same column's in another tile of its lines.
+  UPSWEEP_DEVICE std::int64_t state_at(unsigned tile_down) const {
+    return (tile_ + (std::int64_t{tile_down} - down) * layout_.tiles_across) * width() + index;
   }
 
  private:

@@ -1,4 +1,4 @@
-// How short rows and the lines of a middle axis are cut into batched tiles, one to a block.
+// How short rows and the lines of a middle axis are cut into batched tiles, of which a block scans one.
 //
 // A batched tile has `slabs` slabs of `rows` rows of `width` neighbouring columns. Each column of a slab is a
 // line, or a power-of-two part of a long one, and each thread scans one chunk of it at a time.
@@ -9,11 +9,13 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-template <int Threads, int Chunk, int Widest>
+template <int Threads, int Chunk, int PacketItems, int Widest, int Resident, int RadixBits>
 struct batched_shape {
   static constexpr int threads = Threads;
   static constexpr int chunk = Chunk;
-  static constexpr int packet_items = smaller(Chunk, 4);
+  static constexpr int packet_items = PacketItems;
+  static constexpr int resident = Resident;
+  static constexpr int radix_bits = RadixBits;
   // An odd number of rows from chunk to chunk keeps neighbouring threads off one bank.
   static constexpr int pitch = Chunk | 1;
   // Of a batched tile that looks back. Each column has a tile state, so a wider and shorter batched tile

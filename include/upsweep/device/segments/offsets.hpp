@@ -4,7 +4,7 @@
 
 #include <upsweep/core/segmented_job.hpp>
 #include <upsweep/device/runtime/launch.hpp>
-#include <upsweep/device/tile/flags.hpp>
+#include <upsweep/device/segments/heads.hpp>
 #include <upsweep/device/tile/store.hpp>
 #include <upsweep/warp/lane_tree.hpp>
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <upsweep/core/length.hpp>
-#include <upsweep/device/tile/load.hpp>
+#include <upsweep/device/tile/access.hpp>
+#include <upsweep/device/tile/shape.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -69,7 +70,61 @@ UPSWEEP_DEVICE int items_in_tile(const tile_place& tile) {
       smaller<std::int64_t>(tile.row_length - std::int64_t{tile.index} * TileShape::size, TileShape::size));
 }
 
-// One warp's share of a tile. It prefetches the warp tile `ahead` items on, if the array has one.
+// A warp tile, which is one warp's share of a tile. Index j counts in the order of the scan, and a place
+// counts upwards in memory.
+template <class TileShape, bool Reversed>
+struct warp_tile_place {
+  static constexpr int size = warp_width * TileShape::items;
+  static constexpr bool is_reversed = Reversed;
+
+  std::int64_t origin;  // the position of place 0, which may lie outside the array
+  int count;
+  bool is_full;  // kept apart, since ptxas 13.0 gets `count == size` wrong after the clamp that gives count
+  bool opens_row;
+  int ahead;  // the distance to a warp tile worth prefetching, or 0
+
+  static UPSWEEP_DEVICE int place(int j) { return Reversed ? size - 1 - j : j; }
+  UPSWEEP_DEVICE std::int64_t position(int j) const { return origin + place(j); }
+
+  template <class In>
+  UPSWEEP_DEVICE void prefetch(const In& in) const {
+    if (ahead != 0 && full_warp{}.rank() == 0) prefetch_items(in, origin + ahead, size);
+  }
+
+  // The index of the first item of one of the calling lane's packets, and how many real items follow.
+  static UPSWEEP_DEVICE int packet_start(int packet) {
+    return full_warp{}.rank() * TileShape::items + packet * TileShape::packet_items;
+  }
+  UPSWEEP_DEVICE int items_from(int packet) const { return count - packet_start(packet); }
+
+  template <class Byte, class T>
+  UPSWEEP_DEVICE byte_span<Byte, alignof(T)> bytes(T* data) const {
+    const int begin = Reversed ? size - count : 0;
+    return {reinterpret_cast<Byte*>(data) + origin * bytes_of<T>, begin * bytes_of<T>,
+            (begin + count) * bytes_of<T>, is_full};
+  }
+
+  template <class T, class SharedTile>
+  static UPSWEEP_DEVICE items<T, TileShape::packet_items> read(SharedTile& shared, int packet) {
+    const auto x = shared.template read_packet<T, TileShape::packet_items>(
+        owner(), Reversed ? TileShape::packets - 1 - packet : packet);
+    return Reversed ? flip_items(x) : x;
+  }
+
+  template <class T, class SharedTile>
+  static UPSWEEP_DEVICE void write(SharedTile& shared, int packet,
+                                   const items<T, TileShape::packet_items>& x) {
+    shared.write_packet(owner(), Reversed ? TileShape::packets - 1 - packet : packet,
+                        Reversed ? flip_items(x) : x);
+  }
+
+ private:
+  static UPSWEEP_DEVICE int owner() {
+    return Reversed ? warp_width - 1 - full_warp{}.rank() : full_warp{}.rank();
+  }
+};
+
+// It prefetches the warp tile `ahead` items on, if the array has one.
 template <class TileShape, bool Reversed>
 UPSWEEP_DEVICE warp_tile_place<TileShape, Reversed> warp_tile_of(const tile_place& tile, int warp,
                                                                  int ahead) {

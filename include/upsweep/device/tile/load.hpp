@@ -2,84 +2,11 @@
 // memory and is read twice, a packet of items at a time, which leaves the registers free.
 #pragma once
 
-#include <upsweep/device/tile/access.hpp>
-#include <upsweep/device/tile/shared_tile.hpp>
+#include <upsweep/device/tile/layout.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
-
-// What some shared tiles need of a tile's shape.
-struct shared_needs {
-  int item_bytes = 0;
-  int tiles = 0;
-  int least_packet = 1;
-  int alignment = 1;
-
-  template <class T>
-  static constexpr shared_needs of() {
-    if constexpr (std::is_void_v<T>) {
-      return {};
-    } else {
-      return {bytes_of<T>, 1, vector_bytes / smaller(int{vector_bytes}, bytes_of<T> & -bytes_of<T>),
-              alignof(T)};
-    }
-  }
-
-  constexpr shared_needs operator+(const shared_needs& other) const {
-    return {item_bytes + other.item_bytes, tiles + other.tiles, larger(least_packet, other.least_packet),
-            larger(alignment, other.alignment)};
-  }
-};
-
-// A warp's items. Index j counts in the order of the scan, and a place counts upwards in memory.
-template <class TileShape, bool Reversed>
-struct warp_tile_place {
-  static constexpr int size = warp_width * TileShape::items;
-  static constexpr bool is_reversed = Reversed;
-
-  std::int64_t origin;  // the position of place 0, which may lie outside the array
-  int count;
-  bool is_full;  // ptxas 13.0 gets `count == size` wrong when it folds the test into the clamp that gives
-                 // count
-  bool opens_row;
-  int ahead;  // the distance to a warp tile worth prefetching, or 0
-
-  static UPSWEEP_DEVICE int place(int j) { return Reversed ? size - 1 - j : j; }
-  UPSWEEP_DEVICE std::int64_t position(int j) const { return origin + place(j); }
-
-  // The index of the first item of one of the calling lane's packets, and how many real items follow.
-  static UPSWEEP_DEVICE int packet_start(int packet) {
-    return full_warp{}.rank() * TileShape::items + packet * TileShape::packet_items;
-  }
-  UPSWEEP_DEVICE int items_from(int packet) const { return count - packet_start(packet); }
-
-  template <class Byte, class T>
-  UPSWEEP_DEVICE byte_span<Byte, alignof(T)> bytes(T* data) const {
-    const int begin = Reversed ? size - count : 0;
-    return {reinterpret_cast<Byte*>(data) + origin * bytes_of<T>, begin * bytes_of<T>,
-            (begin + count) * bytes_of<T>, is_full};
-  }
-
-  template <class T, class SharedTile>
-  static UPSWEEP_DEVICE items<T, TileShape::packet_items> read(SharedTile& shared, int packet) {
-    const auto x = shared.template read_packet<T, TileShape::packet_items>(
-        owner(), Reversed ? TileShape::packets - 1 - packet : packet);
-    return Reversed ? flip_items(x) : x;
-  }
-
-  template <class T, class SharedTile>
-  static UPSWEEP_DEVICE void write(SharedTile& shared, int packet,
-                                   const items<T, TileShape::packet_items>& x) {
-    shared.write_packet(owner(), Reversed ? TileShape::packets - 1 - packet : packet,
-                        Reversed ? flip_items(x) : x);
-  }
-
- private:
-  static UPSWEEP_DEVICE int owner() {
-    return Reversed ? warp_width - 1 - full_warp{}.rank() : full_warp{}.rank();
-  }
-};
 
 // Items too large or too oddly sized for shared tiles go straight between threads and global memory.
 struct no_shared_tile {};
@@ -227,8 +154,7 @@ struct loader<zipped<First, Second>, TileShape> {
 // Brings a warp tile in.
 template <class Loader, class In, class WarpTile>
 UPSWEEP_DEVICE void load_warp_tile(Loader& input, const In& in, const WarpTile& warp_tile) {
-  if (warp_tile.ahead != 0 && full_warp{}.rank() == 0)
-    prefetch_items(in, warp_tile.origin + warp_tile.ahead, WarpTile::size);
+  warp_tile.prefetch(in);
   input.request(in, warp_tile);
   backend::wait_for_copies();
   full_warp{}.sync();

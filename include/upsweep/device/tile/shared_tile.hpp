@@ -155,20 +155,30 @@ class shared_tile {
  private:
   static constexpr int lane_vectors = LaneBytes / vector_bytes;
   static constexpr int vectors = warp_width * lane_vectors;
-  // How many of 8 neighbouring lanes would meet on a bank when each reads its own vectors.
+  // Shared memory serves 8 vectors at once, if they lie in different columns of its 128-byte lines. Without
+  // the swizzle, this many of 8 neighbouring lanes would meet in one column when each reads its own first
+  // vector.
   static constexpr int crowd = Swizzled ? smaller(8, lane_vectors & -lane_vectors) : 1;
 
   static UPSWEEP_DEVICE int lane() { return full_warp{}.rank(); }
 
-  // The xor parts those lanes. Padding would too, but a copy into a shifted line reads half as much again.
+  // A lane keeps its vector v in its place v ^ swizzle(lane). With 4 vectors to a lane, for example:
+  //
+  //   lane                       0  1  2  3  4  5  6  7
+  //   column of its first place  0  4  0  4  0  4  0  4
+  //   swizzle                    0  0  1  1  2  2  3  3
+  //   column of its vector 0     0  4  1  5  2  6  3  7
+  //
+  // Padding would part the lanes too, but a copy into a shifted line reads half as much again.
+  static UPSWEEP_DEVICE unsigned swizzle(unsigned owner) { return owner / (8 / crowd) % crowd; }
+
+  // A lane's vector, then a vector and a byte counted from the start of the tile.
   UPSWEEP_DEVICE vector& owned(unsigned owner, unsigned v) {
-    return vectors_[owner * lane_vectors + (v ^ owner / (8 / crowd) % crowd)];
+    return vectors_[owner * lane_vectors + (v ^ swizzle(owner))];
   }
-
-  UPSWEEP_DEVICE vector& at(unsigned v) { return vectors_[v ^ v / lane_vectors / (8 / crowd) % crowd]; }
-
+  UPSWEEP_DEVICE vector& at(unsigned v) { return vectors_[v ^ swizzle(v / lane_vectors)]; }
   UPSWEEP_DEVICE char& byte_at(unsigned b) {
-    return reinterpret_cast<char*>(vectors_)[b ^ b / LaneBytes / (8 / crowd) % crowd * vector_bytes];
+    return reinterpret_cast<char*>(vectors_)[b ^ swizzle(b / LaneBytes) * vector_bytes];
   }
 
   template <class T>

@@ -1,0 +1,99 @@
+// group_by of a batch of tokens, in one or two launches in which no block waits.
+#pragma once
+
+#include <upsweep/block/radix_rank.hpp>
+#include <upsweep/core/grouping_job.hpp>
+#include <upsweep/device/tile/load_striped.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+template <class Job>
+struct group_keys : computed_view<word> {
+  Job job;
+
+  UPSWEEP_DEVICE word at(const device_access& access, std::int64_t i) const {
+    return static_cast<word>(job.group_of(access, i));
+  }
+};
+
+// Each group's start and size, and its next entry in each warp. The last group is of the ids out of range.
+constexpr int shared_bytes_of_a_group(int threads) { return 8 + 4 + 4 * threads / warp_width; }
+
+// Writes each tile's counts to `table` if `only_counts`, and otherwise everything else, given that table.
+template <int Threads, int Items, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
+    group_directly(Job job, word* table, int tiles, bool only_counts) {
+  constexpr int warps = Threads / warp_width;
+  const device_access access;
+  const full_warp warp{};
+  const int thread = static_cast<int>(threadIdx.x);
+  const int tile = static_cast<int>(blockIdx.x);
+  const int bins = static_cast<int>(job.groups) + 1;
+  const std::int64_t n = job.n.get();
+  auto* const starts = static_cast<std::int64_t*>(backend::launch_shared_memory());
+  auto* const sizes = reinterpret_cast<word*>(starts + bins);
+  const radix_rank<Threads> ranker(sizes + bins, bins);
+
+  const int start = tile * Threads * Items;
+  const striped_tile<Items> mine(start, static_cast<int>(n) - start);
+  items<word, Items> groups;
+  mine.load(group_keys<Job>{{}, job}, static_cast<word>(job.groups), groups);
+  ranker.clear();
+  UPSWEEP_UNROLL
+  for (int k = 0; k < Items; ++k) ranker.add(groups[k]);
+  backend::sync_block();
+
+  std::int64_t room_before = 0;
+  for (int g = thread; g - thread < bins; g += Threads) {
+    word size = 0;
+    if (g < bins - 1) {
+      word before = 0;
+      UPSWEEP_UNROLL_BY_8
+      for (int other = 0; other < (only_counts || tiles == 1 ? 0 : tiles); ++other) {
+        const word count = table[other * bins + g];
+        size += count;
+        before += other < tile ? count : 0;
+      }
+      const word through = ranker.start_bin(g, before);
+      if (only_counts) table[tile * bins + g] = through;
+      if (tiles == 1) size = through;
+    }
+    if (only_counts) continue;
+    const auto room = upsweep::scan(block<Threads>{}, job.padded(size), plus{}, room_before);
+    room_before = room.total;
+    if (g >= bins) continue;
+    starts[g] = room.exclusive;
+    sizes[g] = size;
+    if (tile == 0) write_converted(access, job.starts, g, room.exclusive);
+  }
+  if (only_counts) return;
+  backend::sync_block();
+
+  UPSWEEP_UNROLL
+  for (int k = 0; k < Items; ++k) {
+    const word rank = ranker.take_slot(groups[k], warp.peers(groups[k]));
+    if (groups[k] < job.groups)
+      write_converted(access, job.order, starts[groups[k]] + rank, mine.position(k));
+  }
+
+  // A warp fills the unused entries of a group, and all share those after the last.
+  const int all_warps = static_cast<int>(gridDim.x) * warps;
+  const int my_warp = tile * warps + thread / warp_width;
+  for (int g = my_warp; g < bins - 1; g += all_warps)
+    for (std::int64_t entry = starts[g] + sizes[g] + warp.rank(); entry < starts[g + 1]; entry += warp_width)
+      write_converted(access, job.order, entry, n);
+  const std::int64_t rank = tile * Threads + thread;
+  for (std::int64_t entry = starts[bins - 1] + rank; entry < job.entries(n); entry += all_warps * warp_width)
+    write_converted(access, job.order, entry, n);
+  if constexpr (!is_discard<decltype(job.block_ids)>) {
+    for (std::int64_t block = rank; block < divide_up(job.entries(n), job.pad);
+         block += all_warps * warp_width)
+      job.label_block(access, block * job.pad, job.group_at(access, starts, block * job.pad));
+  }
+}
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif

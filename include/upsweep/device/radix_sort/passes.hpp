@@ -1,0 +1,140 @@
+// The onesweep passes of a long sort: which of them run, and the memory that each reads and writes.
+#pragma once
+
+#include <upsweep/core/sort_job.hpp>
+#include <upsweep/device/radix_sort/layout.hpp>
+#include <upsweep/device/tile/scheduler.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+// Where a pass stands among those that run. Only the device knows which digits are the same in every key.
+struct pass_turn {
+  bool runs;
+  bool is_first;
+  int passes_after;
+
+  // Some pass must move the keys to the output, and in place the first must not write there.
+  static UPSWEEP_DEVICE pass_turn of(int pass, const sort_control& control, bool is_in_place) {
+    word running = 0;
+    UPSWEEP_UNROLL
+    for (int p = 0; p < 8; ++p)
+      running |= word{(control.differ[p / 4] >> p % 4 * digit_bits) % digit_values != 0} << p;
+    if (running == 0) running = 1;
+    if (is_in_place && count_ones(running) % 2 == 1) running |= running + 1;
+    return {(running >> pass & 1) != 0, lowest_one(running) == pass, count_ones(running >> pass >> 1)};
+  }
+};
+
+// The two arrays between which passes take turns. The last pass but one writes `odd`.
+template <class T>
+struct sort_buffers {
+  T* odd;
+  T* even;
+
+  UPSWEEP_DEVICE T* written_before(int passes) const { return passes % 2 == 1 ? odd : even; }
+};
+
+// Calls use(view) with the caller's view or else with a buffer, and compiles it once if both are arrays
+// alike.
+template <class View, class T, class Use>
+UPSWEEP_DEVICE void with_either(bool takes_view, const View& view, T* buffer, const Use& use) {
+  if constexpr (is_array<View> && std::is_same_v<item_t<View>, T>) {
+    use(array<std::remove_pointer_t<decltype(view.data)>>{takes_view ? view.data : buffer, unknown_size});
+  } else if (takes_view) {
+    use(view);
+  } else {
+    use(array<T>{buffer, unknown_size});
+  }
+}
+
+enum class onesweep_step : std::uint8_t { all, only_count, only_move };
+
+template <class Job>
+struct onesweep_plan {
+  sort_buffers<typename Job::key> keys;
+  sort_buffers<typename Job::value> values;
+  sort_tiles tiles;
+  sort_control* control;
+  const std::uint64_t* counts;
+  std::uint64_t* states;
+  int prefetch_items;
+  bool is_in_place;
+  tile_scheduler scheduler;
+};
+
+template <class Key>
+struct onesweep_pass {
+  int number;
+  onesweep_step step;
+  Key padding;
+  // The same twice, or the compiler keeps every key's digit from the counting to the ranking, and spills
+  // them.
+  typename key_order<Key>::digit_order digit;
+  typename key_order<Key>::digit_order digit_again;
+};
+
+// The memory of a long sort: the two arrays that passes write, and tables that start as zeros.
+template <class Job>
+class onesweep_memory {
+ public:
+  onesweep_memory(context& gpu, const char* verb, const Job& job, std::int64_t items, std::int64_t segments,
+                  std::int64_t tiles, bool is_in_place)
+      : launches(is_in_place ? larger(2, (job.order.passes() + 1) / 2 * 2) : larger(1, job.order.passes())),
+        is_in_place_(is_in_place),
+        count_words_(segments * job.order.passes() * digit_values),
+        table_bytes_((control_words + count_words_ + tiles * digit_values) * sizeof(std::uint64_t)),
+        keys_(gpu, verb, job.keys_out, items, launches),
+        values_(gpu, verb, job.values_out, Job::has_values ? items : 0, launches),
+        tables_(gpu.detail_scratch().plain(verb, table_bytes_)) {
+    require_success(verb, backend::zero(control(), table_bytes_, gpu.stream()));
+  }
+
+  sort_control* control() const { return tables_.as<sort_control>(); }
+  std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
+
+  onesweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
+    const tile_scheduler scheduler{draws_tickets ? &control()->ticket : nullptr};
+    return {keys_.arrays,   values_.arrays, tiles,    control(), counts(), counts() + count_words_,
+            prefetch_items, is_in_place_,   scheduler};
+  }
+
+  const int launches;
+
+ private:
+  static constexpr int control_words = 16;
+
+  // The output serves as one of the two, if it can be read back.
+  template <class T>
+  struct two_arrays {
+    template <class Out>
+    static constexpr bool serves = is_array<Out> && std::is_same_v<item_t<Out>, T>;
+
+    template <class Out>
+    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, std::int64_t items,
+               int passes)
+        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items)),
+          arrays{memory.as<T>(), nullptr} {
+      if constexpr (serves<Out>) {
+        arrays.even = out.data;
+      } else if (passes > 2) {
+        arrays.even = arrays.odd + items;
+      }
+    }
+
+    lease memory;
+    sort_buffers<T> arrays;
+  };
+
+  bool is_in_place_;
+  std::int64_t count_words_;
+  std::size_t table_bytes_;
+  two_arrays<typename Job::key> keys_;
+  two_arrays<typename Job::value> values_;
+  lease tables_;
+};
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif

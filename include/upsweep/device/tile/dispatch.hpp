@@ -1,0 +1,125 @@
+// From a family's policy to a launch: picks the tile, sizes the tile states, and starts a block on each tile.
+//
+// A `Tiling` is a family's policy for some item types: policy(chip) gives a tiling_policy, and fit() the tile
+// that one of its tile_policies comes to. Chips whose tiles come out the same share one kernel.
+#pragma once
+
+#include <upsweep/device/runtime/launch.hpp>
+#include <upsweep/device/tile/scheduler.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+// Calls use(constant) with the context's chip as a compile-time constant.
+template <class Use>
+void with_chip([[maybe_unused]] const context& gpu, const Use& use) {
+  if constexpr (backend::is_like_amd) {
+    use(std::integral_constant<chip, chip::amd>{});
+  } else if (chip_of(gpu) == chip::h200) {
+    use(std::integral_constant<chip, chip::h200>{});
+  } else {
+    use(std::integral_constant<chip, chip::h100>{});
+  }
+}
+
+template <class Tiling>
+bool suits_large_tiles(const context& gpu, std::int64_t items) {
+  const backend::device_facts& facts = gpu.detail_facts();
+  const tiling_policy policy = Tiling::policy(chip_of(gpu));
+  return facts.shared_bytes_per_multiprocessor >= least_shared_bytes_for_large_tiles(chip_of(gpu)) &&
+         items / Tiling::fit(policy.large).size() >= std::int64_t{facts.multiprocessors} * policy.large_from;
+}
+
+// Each size that may be taken is a kernel to compile.
+enum class tile_size : std::uint8_t { small, large, best };
+
+// Calls use(shape) with the tile_shape for so many items.
+template <class Tiling, tile_size Size = tile_size::best, class Use>
+void with_tile_shape(const context& gpu, std::int64_t items, const Use& use) {
+  if constexpr (Size == tile_size::best) {
+    if (suits_large_tiles<Tiling>(gpu, items))
+      return with_tile_shape<Tiling, tile_size::large>(gpu, items, use);
+    with_tile_shape<Tiling, tile_size::small>(gpu, items, use);
+  } else {
+    with_chip(gpu, [&](auto which) {
+      constexpr tiling_policy policy = Tiling::policy(decltype(which)::value);
+      constexpr tile_policy tile = Size == tile_size::large ? policy.large : policy.small;
+      constexpr tile_fit fit = Tiling::fit(tile);
+      use(tile_shape<fit.threads, fit.items, fit.packet_items, fit.memory, tile.resident, policy.radix_bits,
+                     tile.stores_in_lines>{});
+    });
+  }
+}
+
+// A launch of tiles that wait for each other.
+struct tile_grid {
+  std::int64_t tiles;
+  std::int64_t longest_row;  // in tiles
+  int states_per_tile;
+  int state_words;
+  int radix_bits;
+  block_size block;
+  bool orders_memory = false;
+};
+
+// Launches kernel(arguments..., scheduler, states) once, or under never_wait once for each level and once
+// more.
+template <class... Parameters, class... Arguments>
+void launch_tiles(context& gpu, const char* verb, const tile_grid& grid, void (*kernel)(Parameters...),
+                  const Arguments&... arguments) {
+  const bool waits = grid.longest_row > 1 && grid.tiles <= most_blocks;
+  const int ticket_words = smaller(grid.state_words, 16);
+  const std::int64_t words = waits ? ticket_words + grid.tiles * grid.states_per_tile * grid.state_words : 0;
+  const lease memory = gpu.detail_scratch().tagged(verb, words * sizeof(std::uint64_t));
+  const progress mode = waits ? gpu.options().progress : progress::launch_order;
+  const tile_scheduler scheduler{mode == progress::ticket ? memory.as<std::uint32_t>() : nullptr};
+
+  const auto launch_pass = [&](int pass) {
+    const tile_states states{waits ? memory.as<std::uint64_t>() + ticket_words : nullptr, memory.epoch(),
+                             static_cast<std::uint32_t>(grid.state_words), pass, grid.orders_memory};
+    launch_blocks(gpu, verb, grid.tiles, grid.block, kernel, arguments..., scheduler, states);
+  };
+  if (mode != progress::never_wait) return launch_pass(tile_states::only_pass);
+  for (int level = 0; (grid.longest_row - 1) >> level * grid.radix_bits != 0; ++level) launch_pass(level);
+  launch_pass(tile_states::last_pass);
+}
+
+// The kernel of every agent that takes tiles of rows: scan_agent, select_agent and reduce_by_key_agent.
+template <class Agent, class Layout>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Agent::shape::threads, Agent::shape::resident)
+    consume_tiles(typename Agent::task task, tiled_rows<Layout> rows, tile_scheduler scheduler,
+                  tile_states states) {
+  __shared__ typename Agent::storage storage;
+  __shared__ tile_scheduler::storage schedule;
+  const typename Agent::shape::team team{};
+  const typename Agent::tile_type tile(rows, scheduler.next_tile(schedule), team.warp_index(), states.pass,
+                                       Agent::all_tiles_write);
+  if (!tile.plan.is_idle()) Agent(team, storage, task, tile).consume(states);
+}
+
+template <class Agent, class Layout>
+void launch_agent(context& gpu, const char* verb, const typename Agent::task& task, const Layout& layout,
+                  int prefetch_bytes, bool orders_memory = false) {
+  using shape = typename Agent::shape;
+  constexpr int tile_bytes = shape::size * Agent::item_bytes;
+  // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far as
+  // that stays well under 1% of the input.
+  constexpr int state_words =
+      larger(int{words_of<typename Agent::state>}, power_of_two_down(smaller(tile_bytes / 1024, 16)));
+  const std::int64_t tiles_per_row = tiles_in_row<shape>(layout.longest_row());
+  const tile_grid grid{layout.rows() * tiles_per_row,
+                       tiles_per_row,
+                       1,
+                       state_words,
+                       shape::radix_bits,
+                       {shape::threads},
+                       orders_memory};
+  const int prefetch_items = prefetch_bytes / tile_bytes * shape::size;
+  launch_tiles(gpu, verb, grid, consume_tiles<Agent, Layout>, task,
+               tiled_rows<Layout>{layout, static_cast<int>(tiles_per_row), prefetch_items});
+}
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif

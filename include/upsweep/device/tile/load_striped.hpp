@@ -1,0 +1,42 @@
+// A tile held in registers, for kernels that rank their items. Each warp takes neighbouring items, 32 at a
+// time, so a thread's own are 32 apart.
+#pragma once
+
+#include <upsweep/device/tile/access.hpp>
+#include <upsweep/warp/lane_team.hpp>
+
+#if UPSWEEP_HAS_DEVICE
+namespace upsweep::detail {
+inline namespace UPSWEEP_KERNELS {
+
+template <int Items>
+class striped_tile {
+ public:
+  // The tile has `count` items from position `start`.
+  UPSWEEP_DEVICE striped_tile(std::int64_t start, int count)
+      : first_(start + skipped()), left_(count - skipped()) {}
+
+  // Of the calling thread's k-th item.
+  UPSWEEP_DEVICE bool has(int k) const { return k * warp_width < left_; }
+  UPSWEEP_DEVICE std::int64_t position(int k) const { return first_ + k * warp_width; }
+
+  // Gives the items' bytes as `T`s, and `padding` where there is no item.
+  template <class In, class T>
+  UPSWEEP_DEVICE void load(const In& in, T padding, items<T, Items>& x) const {
+    UPSWEEP_UNROLL
+    for (int k = 0; k < Items; ++k)
+      x[k] = has(k) ? from_bytes<T>(device_access{}.read(in, position(k))) : padding;
+  }
+
+ private:
+  static UPSWEEP_DEVICE int skipped() {
+    return static_cast<int>(threadIdx.x) / warp_width * warp_width * Items + full_warp{}.rank();
+  }
+
+  std::int64_t first_;
+  int left_;
+};
+
+}  // namespace UPSWEEP_KERNELS
+}  // namespace upsweep::detail
+#endif

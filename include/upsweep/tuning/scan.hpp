@@ -1,0 +1,35 @@
+// The policies of scans and reductions, by the size of the accumulator.
+#pragma once
+
+#include <upsweep/tuning/policy.hpp>
+
+namespace upsweep::detail {
+
+constexpr tiling_policy scan_policy_for(chip which, int bytes) {
+  const int resident = bytes > 8 ? 5 : 6;
+  if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
+  return {{128, 64, resident}, {128, 256, resident}, 4, 4 << 20};
+}
+
+// A reduction's tiles do not wait, and prefetching slows them.
+constexpr tiling_policy reduce_policy_for(chip which, int bytes) {
+  const int resident = bytes > 8 ? 5 : 6;
+  if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
+  return {{128, 64, resident}, {128, 256, resident}, 4, 0};
+}
+
+// Short rows and middle axes.
+struct batched_policy {
+  tile_policy tile;
+  int prefetch_bytes;
+  int radix_bits;
+};
+
+// Measured on an H200 alone.
+constexpr batched_policy batched_policy_for(chip which, int bytes, bool has_fast_path) {
+  const int resident = bytes > 8 ? 2 : has_fast_path ? 3 : bytes > 4 ? 4 : 5;
+  if (which == chip::amd) return {{256, 64, resident}, 0, 3};
+  return {{256, 128, resident}, 4 << 20, 3};
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,21 @@
+// The policies of compactions.
+#pragma once
+
+#include <upsweep/tuning/policy.hpp>
+
+namespace upsweep::detail {
+
+// For select, partition, nonzero, unique and run_lengths, by the size of an input item.
+constexpr tiling_policy select_policy_for(chip which, int /*bytes*/) {
+  if (which == chip::amd) return {{128, 64, 6}, {128, 128, 6}, 4, 0};
+  return {{128, 64, 6}, {128, 256, 6}, 4, 4 << 20};
+}
+
+// By the size of a result.
+constexpr tiling_policy reduce_by_key_policy_for(chip which, int bytes) {
+  const int resident = bytes > 8 ? 5 : 6;
+  if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
+  return {{128, 64, resident}, {128, 256, resident}, 4, 4 << 20};
+}
+
+}  // namespace upsweep::detail
