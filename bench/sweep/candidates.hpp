@@ -49,10 +49,13 @@ class trial {
 
   template <class Tuning>
   double time() {
+    // The scratch goes from one context to the next, as getting it would take longer than the timing.
     up::detail::tuned_context<Tuning> tuned;
+    std::swap<up::context>(tuned, gpu_);
     const std::size_t bytes = work_.out.size() * sizeof(*work_.out.data());
     require(cudaMemset(work_.out.data(), 0x5a, bytes));
     const double taken = micros([&] { work_(tuned); });
+    std::swap<up::context>(tuned, gpu_);
     up::reduce(gpu_, up::generate(hashed_word{reinterpret_cast<const std::uint32_t*>(work_.out.data())}),
                hash_, bytes / 4);
     const std::uint64_t hash = hash_.to_host()[0];
@@ -89,10 +92,9 @@ family make_family(const std::string& name, int item_bytes, const std::vector<in
 // For the agents that keep a tile in static shared memory, which holds 32 KB of it.
 template <class Workload>
 family make_tiled_family(const std::string& name, int item_bytes) {
-  return make_family<Workload, tile<128, 64, 6>, tile<128, 64, 12>, tile<128, 128, 6>, tile<128, 128, 10>,
-                     tile<256, 64, 5>, tile<256, 128, 5>, tile<256, 128, 6>, tile<128, 256, 5>,
-                     tile<128, 256, 6>, tile<64, 512, 6>>(
-      name, item_bytes, sizes({16, 20, 21, 22, 23, 24, 25, 26, 28, 30}, item_bytes));
+  return make_family<Workload, tile<128, 64, 6>, tile<128, 64, 8>, tile<128, 128, 6>, tile<128, 128, 10>,
+                     tile<256, 128, 6>, tile<128, 256, 5>, tile<128, 256, 6>, tile<64, 512, 6>>(
+      name, item_bytes, sizes({20, 22, 23, 24, 25, 26, 28, 30}, item_bytes));
 }
 
 }  // namespace bench

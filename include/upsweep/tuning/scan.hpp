@@ -6,9 +6,9 @@
 namespace upsweep::detail {
 
 constexpr tiling_policy scan_policy_for(chip which, int bytes) {
-  const int resident = bytes > 8 ? 5 : 6;
+  const int resident = bytes > 16 ? 5 : 6;
   if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
-  return {{128, 64, resident}, {128, 256, resident}, 4, 4 << 20};
+  return {{128, 64, bytes > 8 ? 5 : 6}, {128, 256, resident}, 3, 4 << 20};
 }
 
 // A reduction's tiles do not wait, and prefetching slows them.

@@ -8,7 +8,7 @@ namespace upsweep::detail {
 // For select, partition, nonzero, unique and run_lengths, by the size of an input item.
 constexpr tiling_policy select_policy_for(chip which, int /*bytes*/) {
   if (which == chip::amd) return {{128, 64, 6}, {128, 128, 6}, 4, 0};
-  return {{128, 64, 6}, {128, 256, 6}, 4, 4 << 20};
+  return {{128, 64, 8}, {128, 256, 6}, 3, 4 << 20};
 }
 
 // By the size of a result.

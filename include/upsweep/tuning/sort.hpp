@@ -13,6 +13,8 @@ constexpr tiling_policy onesweep_policy_for(chip which, int key_bytes, int value
   if (which == chip::amd)
     return {{256, 48, 2}, {256, smaller(88, most_bytes), value_bytes == 0 ? 3 : 2}, 4, 0};
   const tile_policy small{256, smaller(104, 17 * bytes), 4};
+  if (which == chip::h100 && key_bytes == 8 && value_bytes == 0)
+    return {small, {384, 232, 2, true}, 2, 4 << 20};
   if (value_bytes == 0) return {small, {256, 192, 3}, 4, 4 << 20};
   return {small, {384, smaller(248, most_bytes), 2, true}, 4, 4 << 20};
 }

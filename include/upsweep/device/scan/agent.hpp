@@ -160,7 +160,8 @@ class scan_agent {
   const tile_type& tile_;
   reach_test<value> range_{};
   // The lanes' subtrees of large values would take the registers that another resident tile needs.
-  block_tree<team_type, value, (has_fast_path<value> && sizeof(value) > 12)> tree_;
+  block_tree<team_type, value, (sizeof(value) > 12 && (has_fast_path<value> || TileShape::resident > 5))>
+      tree_;
 };
 
 }  // namespace UPSWEEP_KERNELS

@@ -118,9 +118,7 @@ class batched_agent {
         layout_(layout),
         column_(layout, tile),
         plan_(pass, column_.down, last_tile(), column_.rows == static_cast<int>(layout.rows.value),
-              column_.down == last_tile() || Job::writes_along_the_row),
-        slab_(layout.chunks.divide(column_.rank)),
-        index_(column_.rank - slab_ * chunks()) {}
+              column_.down == last_tile() || Job::writes_along_the_row) {}
 
   UPSWEEP_DEVICE void consume(const tile_states& states, const batched_prefetch& ahead) {
     if (plan_.is_idle()) return;
@@ -134,8 +132,8 @@ class batched_agent {
         if (last_tile() > 0) look_back(states, tree, before, after);
       }
       if (!plan_.looks_back) return;
-      if (is_full() && !after.present) after = {tree.fold(before, index_ + 1, op()).value, true};
-      if (chunk_at(0).count > 0) before = tree.fold(before, index_, op());
+      if (is_full() && !after.present) after = {tree.fold(before, index() + 1, op()).value, true};
+      if (chunk_at(0).count > 0) before = tree.fold(before, index(), op());
     }
     scan(before, after);
     store();
@@ -152,8 +150,8 @@ class batched_agent {
   }
 
   UPSWEEP_DEVICE chunk_tree<value> reduce() {
-    const chunk_tree<value> tree{shared_.totals + (static_cast<int>(threadIdx.x) - index_ * column_.width()),
-                                 column_.width(), index_};
+    const chunk_tree<value> tree{shared_.totals + (static_cast<int>(threadIdx.x) - index() * column_.width()),
+                                 column_.width(), index()};
     tree.up_sweep(is_full() ? chunk_at(0).total(range_) : blank<value>(), is_full(), chunks(), op());
     return tree;
   }
@@ -169,14 +167,14 @@ class batched_agent {
     if (!plan_.looks_back) return;
     const auto ends = line.share_prefix(takes_part, before, op());
     before = ends.before;
-    after = {ends.after, index_ == chunks() - 1};
+    after = {ends.after, index() == chunks() - 1};
   }
 
   // Where lines have one chunk, a thread may have several.
   template <bool Certain>
   UPSWEEP_DEVICE void scan(const prefix<value, Certain>& before, const prefix<value, false>& after) const {
     UPSWEEP_KEEP_ROLLED
-    for (int step = 0; slab_ + step < column_.slabs; step += column_.stride()) {
+    for (int step = 0; slab() + step < column_.slabs; step += column_.stride()) {
       const auto chunk = chunk_at(step);
       if (Job::writes_along_the_row || chunk.ends_line)
         chunk.scan(is_full() ? range_ : chunk.measure(), before, after, layout_.length);
@@ -194,15 +192,15 @@ class batched_agent {
 
   // The thread's chunk, `step` slabs after its first.
   UPSWEEP_DEVICE auto chunk_at(int step) const {
-    const int left = slab_ + step < column_.slabs ? column_.rows - index_ * TileShape::chunk : 0;
+    const int left = slab() + step < column_.slabs ? column_.rows - index() * TileShape::chunk : 0;
     return batched_chunk<Job, TileShape, decltype(op())>{
         job_,
         op(),
         slots() + (column_.rank + step) * layout_.pitch * column_.width() + column_.index,
         column_.width(),
         smaller(left, int{TileShape::chunk}),
-        column_.line(slab_ + step),
-        column_.down == 0 && index_ == 0,
+        column_.line(slab() + step),
+        column_.down == 0 && index() == 0,
         column_.down == last_tile() && left <= TileShape::chunk};
   }
 
@@ -211,9 +209,12 @@ class batched_agent {
   }
   UPSWEEP_DEVICE auto op() const { return on_this_device(job_.op); }
   UPSWEEP_DEVICE int chunks() const { return static_cast<int>(layout_.chunks.value); }
+  // The thread's first slab, and which chunk of that slab's column it has.
+  UPSWEEP_DEVICE int slab() const { return layout_.chunks.divide(column_.rank); }
+  UPSWEEP_DEVICE int index() const { return column_.rank - slab() * chunks(); }
   UPSWEEP_DEVICE int last_tile() const { return AreRows ? 0 : static_cast<int>(layout_.tiles_down) - 1; }
   UPSWEEP_DEVICE bool is_full() const {
-    return chunks() > 1 && slab_ < column_.slabs && column_.rows >= (index_ + 1) * TileShape::chunk;
+    return chunks() > 1 && slab() < column_.slabs && column_.rows >= (index() + 1) * TileShape::chunk;
   }
 
   storage& shared_;
@@ -221,8 +222,6 @@ class batched_agent {
   const batched_layout& layout_;
   column_type column_;
   look_back_plan<TileShape::radix_bits> plan_;
-  int slab_;   // the thread's first
-  int index_;  // of its chunk, along the slab's column
   reach_test<value> range_{};
 };
 

@@ -76,8 +76,9 @@ class batched_column {
   }
 
   // A tile has a state for each column. This is the same column's in another tile of its lines.
-  UPSWEEP_DEVICE std::int64_t state_at(unsigned tile_down) const {
-    return (tile_ + (std::int64_t{tile_down} - down) * layout_.tiles_across) * width() + index;
+  UPSWEEP_DEVICE std::uint64_t state_at(unsigned tile_down) const {
+    const unsigned tile = tile_ + (tile_down - down) * static_cast<unsigned>(layout_.tiles_across);
+    return std::uint64_t{tile} * layout_.width.value + static_cast<unsigned>(index);
   }
 
  private:

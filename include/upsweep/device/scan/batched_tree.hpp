@@ -53,18 +53,20 @@ struct column_look_back {
   const tile_states& states;
   const look_back_plan<RadixBits>& plan;
 
-  // Called by the column's first `threads`, with its total. The first publishes, and all share out the other
-  // levels.
+  // Called by the column's first `threads`, with its total. The first goes through the completed levels and
+  // publishes, and all share out the other levels. They are lanes of the same warps, which two loops would
+  // take in turn.
   template <class Op>
   UPSWEEP_DEVICE void read_levels(int threads, T total, const Op& op) const {
-    if (column.rank == 0) {
-      UPSWEEP_KEEP_ROLLED
-      for (int level = 0; level < plan.completed_levels; ++level) total = read_level(level, total, op);
-      if (plan.publishes) states.publish(column.state_at(plan.index), total);
-    }
+    const int completed = plan.completed_levels;
+    int level = column.rank == 0 ? 0 : completed + column.rank;
     UPSWEEP_KEEP_ROLLED
-    for (int level = plan.completed_levels + column.rank; plan.reads(level); level += threads)
-      read_level(level, total, op);
+    while (true) {
+      if (level == completed && plan.publishes) states.publish(column.state_at(plan.index), total);
+      if (level >= completed && !plan.reads(level)) return;
+      total = read_level(level, total, op);
+      level += level < completed ? 1 : threads;
+    }
   }
 
   // Called by the whole block. Each thread that `takes_part` gets its column's bounds.
@@ -88,8 +90,8 @@ struct column_look_back {
     const int digit = plan.digit(level);
     items<as_words<T>, radix> pieces;
     for (as_words<T>& one : pieces) one = to_words(own);
-    const std::int64_t first_state = column.state_at(plan.publisher(level, 0));
-    const std::int64_t step = column.state_at(plan.publisher(level, 1)) - first_state;
+    const std::uint64_t first_state = column.state_at(plan.publisher(level, 0));
+    const std::uint64_t step = column.state_at(plan.publisher(level, digit > 1)) - first_state;
     for (bool complete = digit == 0; !complete;) {
       complete = true;
       // Spare turns read the last state again, since reads under a condition would wait for each other.

@@ -115,7 +115,11 @@ void launch_agent(context& gpu, const char* verb, const typename Agent::task& ta
                        shape::radix_bits,
                        {shape::threads},
                        orders_memory};
-  const int prefetch_items = prefetch_bytes / tile_bytes * shape::size;
+  // Where all tiles can be resident at once, they ask for all the input at once anyway.
+  const backend::device_facts& facts = gpu.detail_facts();
+  const bool prefetches =
+      grid.tiles > facts.multiprocessors * (facts.shared_bytes_per_multiprocessor / tile_bytes);
+  const int prefetch_items = prefetches ? prefetch_bytes / tile_bytes * shape::size : 0;
   launch_tiles(gpu, verb, grid, consume_tiles<Agent, Layout>, task,
                tiled_rows<Layout>{layout, static_cast<int>(tiles_per_row), prefetch_items});
 }
