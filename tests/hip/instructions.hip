@@ -13,8 +13,8 @@ __global__ void built_in_sum(float* x) { x[0] = up::plus{}(x[1] * x[2], x[3]); }
 __global__ void built_in_product(float* x) { x[0] = up::times{}(x[1], x[2]) + x[3]; }
 __global__ void plain_sum(float* x) { x[0] = x[1] * x[2] + x[3]; }
 
-__global__ void pass_a_cell(std::uint64_t* cells) {
-  up::backend::store_relaxed(cells + threadIdx.x, up::backend::load_relaxed(cells + 1000 + threadIdx.x));
+__global__ void pass_a_state(std::uint64_t* states) {
+  up::backend::store_relaxed(states + threadIdx.x, up::backend::load_relaxed(states + 1000 + threadIdx.x));
 }
 }
 

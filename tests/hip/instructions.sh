@@ -31,9 +31,9 @@ expect built_in_product lacks "$fused"
 expect wide_warp has s_trap
 expect warp_reduce lacks s_trap
 
-# A cell must pass the caches that are not shared by the whole device.
+# A tile state must pass the caches that are not shared by the whole device.
 case $chip in
-  gfx90a | gfx11*) expect pass_a_cell has 'global_load.* glc' ;;
-  gfx94* | gfx95*) expect pass_a_cell has 'global_load.* sc1' 'global_store.* sc1' ;;
-  *) expect pass_a_cell has 'global_load.*SCOPE_DEV' 'global_store.*SCOPE_DEV' ;;
+  gfx90a | gfx11*) expect pass_a_state has 'global_load.* glc' ;;
+  gfx94* | gfx95*) expect pass_a_state has 'global_load.* sc1' 'global_store.* sc1' ;;
+  *) expect pass_a_state has 'global_load.*SCOPE_DEV' 'global_store.*SCOPE_DEV' ;;
 esac

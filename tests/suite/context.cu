@@ -31,7 +31,7 @@ TEST(context, stale_cells_do_not_come_back_when_the_epoch_wraps) {
   tiny_executor gpu;
   check_inclusive(gpu, random_items<float>(20000, 0), up::plus{});
   gpu.detail_scratch().skip_to_epoch(0xfffffffe);
-  // A small call leaves the first call's cells as they are, for the call that gets its epoch again.
+  // A small call leaves the first call's tile states as they are, for the call that gets its epoch again.
   check_inclusive(gpu, random_items<float>(1000, 1), up::plus{});
   check_inclusive(gpu, random_items<float>(20000, 2), up::plus{});
 }

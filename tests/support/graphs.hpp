@@ -54,7 +54,7 @@ void overwrite(up::context& gpu, up::buffer<T>& array, const std::vector<T>& ite
   gpu.wait();
 }
 
-// Its memory is aligned to only 16 bytes, and every word in it looks like a cell of the first epoch.
+// Its memory is aligned to only 16 bytes, and every word in it looks like a tile state of the first epoch.
 class dirty_allocator : public up::allocator {
  public:
   void* allocate(std::size_t bytes, up::stream queue) override {

@@ -47,13 +47,7 @@ struct onesweep_tiling {
   static constexpr tiling_policy policy(chip which) {
     return Tuning::onesweep(which, bytes_of<typename Job::key>, Job::value_bytes);
   }
-
-  // Keys that are nearly in order take slots a thread's items apart, and an even distance would put them on
-  // few banks.
-  static constexpr tile_fit fit(tile_policy tile) {
-    const int odd_items = (larger(tile.thread_bytes / larger(4, int{item_bytes}), 1) - 1) | 1;
-    return {tile.threads, odd_items, odd_items, tile_memory::shared};
-  }
+  static constexpr tile_fit fit(tile_policy tile) { return fit_onesweep_tile(tile, item_bytes); }
 };
 
 template <class Tuning, class TileShape, class Job>
@@ -70,13 +64,9 @@ void onesweep(context& gpu, const char* verb, const Job& job, const onesweep_mem
   const int copies =
       smaller(32, power_of_two_down(static_cast<int>(smaller<std::int64_t>(spare_shared_bytes(gpu), worth)) /
                                     larger(bin_bytes, 1)));
-  const counting_plan counting{tiles,
-                               static_cast<unsigned>(tile_count),
-                               static_cast<unsigned>(tiles_each),
-                               TileShape::size,
-                               copies,
-                               memory.control(),
-                               memory.counts()};
+  const auto all = static_cast<unsigned>(tile_count);
+  const auto each = static_cast<unsigned>(tiles_each);
+  const counting_plan counting{tiles, all, each, TileShape::size, copies, memory.control(), memory.counts()};
   with_chip(gpu, [&](auto which) {
     constexpr int threads = Tuning::digit_counting_threads(decltype(which)::value);
     launch_blocks(gpu, verb, divide_up(tile_count, tiles_each), {threads, bin_bytes * copies, true},

@@ -11,51 +11,46 @@ namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
 template <class TileShape, class Job>
-class onesweep_agent {
+struct onesweep_agent {
   using key = typename Job::key;
   // As floats, the keys would take registers twice: for their digits, and to be stored.
   using raw_key = typename key_order<key>::bits_type;
   using value = typename Job::value;
   using ranker_type = digit_rank<TileShape::threads>;
-
- public:
   // The sorted keys and values come with the launch.
   struct storage {
     typename ranker_type::storage counters;
     std::int64_t slot_to_output[digit_values];  // what to add to a slot of each digit
   };
 
-  UPSWEEP_DEVICE onesweep_agent(storage& shared, const Job& job, const onesweep_plan<Job>& plan,
-                                const onesweep_pass<key>& pass, const pass_turn& turn, int number,
-                                const tile_place& tile)
-      : shared_(shared),
-        job_(job),
-        plan_(plan),
-        pass_(pass),
-        turn_(turn),
-        number_(number),
-        tile_(tile),
-        count_(items_in_tile<TileShape>(tile)),
-        mine_(start_of(tile.index), count_),
-        ranker_(shared.counters),
-        chain_(plan.states, pass.number) {}
+  storage& shared;
+  const Job& job;
+  const onesweep_plan<Job>& plan;
+  const onesweep_pass<key>& pass;
+  pass_turn turn;
+  int number;
+  tile_place tile;
+  int size = items_in_tile<TileShape>(tile);
+  striped_tile<TileShape::items> mine{start_of(tile.index), size};
+  ranker_type ranker{shared.counters};
+  chained_look_back chain{plan.states, pass.number};
+  items<raw_key, TileShape::items> keys{};
 
   UPSWEEP_DEVICE void consume() {
-    if (tile_.index == 0) {
+    if (tile.index == 0) {
       const std::uint64_t start = digit_start();
-      if (ranker_.owns_digit()) digit_output() = static_cast<std::int64_t>(start);
+      if (ranker.owns_digit()) digit_output() = static_cast<std::int64_t>(start);
     }
     load();
 
     // Padding ranks after every real key, so it only has to be left out of the counts and the output.
     const word with_padding = count();
-    const word own =
-        with_padding - (threadIdx.x == pass_.digit(pass_.padding) ? TileShape::size - count_ : 0);
-    if (ranker_.owns_digit() && pass_.step != onesweep_step::only_move)
-      chain_.publish(number_, own + (tile_.index == 0 ? digit_output() : 0), tile_.index == 0);
-    if (pass_.step == onesweep_step::only_count) return;
+    const word own = with_padding - (threadIdx.x == pass.digit(pass.padding) ? TileShape::size - size : 0);
+    if (ranker.owns_digit() && pass.step != onesweep_step::only_move)
+      chain.publish(number, own + (tile.index == 0 ? digit_output() : 0), tile.index == 0);
+    if (pass.step == onesweep_step::only_count) return;
 
-    const word first_slot = ranker_.start_ranking(with_padding);
+    const word first_slot = ranker.start_ranking(with_padding);
     rank();
     look_back(own, first_slot);
     store();
@@ -63,40 +58,39 @@ class onesweep_agent {
 
  private:
   UPSWEEP_DEVICE void load() {
-    const std::int64_t later = start_of(tile_.index) + plan_.prefetch_items;
-    const bool prefetches = threadIdx.x == 0 && later + TileShape::size <= tile_.array_length;
+    const std::int64_t later = start_of(tile.index) + plan.prefetch_items;
+    const bool prefetches = threadIdx.x == 0 && later + TileShape::size <= tile.array_length;
     with_keys([&](const auto& in) {
-      mine_.load(in, from_bytes<raw_key>(pass_.padding), keys_);
+      mine.load(in, from_bytes<raw_key>(pass.padding), keys);
       if (prefetches) prefetch_items(in, later, TileShape::size);
     });
     if constexpr (Job::has_values) {
       // Only the tile's own values: asked for as far ahead as the keys, many would leave the cache again.
-      if (threadIdx.x == 0)
-        with_values([&](const auto& in) { prefetch_items(in, mine_.position(0), count_); });
+      if (threadIdx.x == 0) with_values([&](const auto& in) { prefetch_items(in, mine.position(0), size); });
     }
   }
 
   // Returns how many keys have the thread's digit.
   UPSWEEP_DEVICE word count() const {
-    ranker_.clear();
+    ranker.clear();
     UPSWEEP_UNROLL
-    for (int k = 0; k < TileShape::items; ++k) ranker_.add(pass_.digit(from_bytes<key>(keys_[k])));
-    return ranker_.finish_counting();
+    for (int k = 0; k < TileShape::items; ++k) ranker.add(pass.digit(from_bytes<key>(keys[k])));
+    return ranker.finish_counting();
   }
 
   // A value goes straight to its slot, and arrives while the ranking and the look-back go on.
   UPSWEEP_DEVICE void rank() const {
     UPSWEEP_UNROLL
     for (int k = 0; k < TileShape::items; ++k) {
-      const word slot = ranker_.slot_of(pass_.digit_again(from_bytes<key>(keys_[k])));
-      sorted_keys()[slot] = from_bytes<key>(keys_[k]);
+      const word slot = ranker.slot_of(pass.digit_again(from_bytes<key>(keys[k])));
+      sorted_keys()[slot] = from_bytes<key>(keys[k]);
       if constexpr (Job::has_values) {
         with_values([&](const auto& in) {
-          if (!mine_.has(k)) return;
+          if (!mine.has(k)) return;
           if constexpr (are_places<plain_t<decltype(in)>>) {
-            sorted_values()[slot] = read_value(device_access{}, in, mine_.position(k), tile_.row_start);
+            sorted_values()[slot] = read_value(device_access{}, in, mine.position(k), tile.row_start);
           } else {
-            request_item<sizeof(value)>(sorted_values()[slot], in, mine_.position(k));
+            request_item<sizeof(value)>(sorted_values()[slot], in, mine.position(k));
           }
         });
       }
@@ -106,30 +100,29 @@ class onesweep_agent {
   // Ends with a barrier, after which the keys, the values and slot_to_output are all there.
   UPSWEEP_DEVICE void look_back(word own, word first_slot) const {
     const auto settle = [&](std::uint64_t before) {
-      if (tile_.index != 0 && pass_.step == onesweep_step::all) chain_.publish(number_, before + own, true);
+      if (tile.index != 0 && pass.step == onesweep_step::all) chain.publish(number, before + own, true);
       digit_output() = static_cast<std::int64_t>(before - first_slot);
     };
     bool is_stalled = false;
-    if (ranker_.owns_digit()) {
-      const std::uint64_t before =
-          tile_.index == 0 ? digit_output() : chain_.sum_before(number_, tile_.index);
+    if (ranker.owns_digit()) {
+      const std::uint64_t before = tile.index == 0 ? digit_output() : chain.sum_before(number, tile.index);
       is_stalled = before == chained_look_back::not_known;
       if (!is_stalled) settle(before);
     }
     if constexpr (Job::has_values) backend::wait_for_copies();
     if (!backend::block_any(is_stalled)) return;
-    const std::uint64_t before = chain_.sum_before_unaided(number_ - tile_.index, tile_.index, is_stalled,
-                                                           [&](int index) { return count_for(index); });
+    const std::uint64_t before = chain.sum_before_unaided(number - tile.index, tile.index, is_stalled,
+                                                          [&](int index) { return count_for(index); });
     if (is_stalled) settle(before);
     backend::sync_block();
   }
 
   UPSWEEP_DEVICE void store() const {
-    const bool is_last = turn_.passes_after == 0;
-    with_either(is_last, job_.keys_out, plan_.keys.written_before(turn_.passes_after),
+    const bool is_last = turn.passes_after == 0;
+    with_either(is_last, job.keys_out, plan.keys.written_before(turn.passes_after),
                 [&](const auto& keys_out) {
-                  with_either(is_last || !Job::has_values, job_.values_out,
-                              plan_.values.written_before(turn_.passes_after),
+                  with_either(is_last || !Job::has_values, job.values_out,
+                              plan.values.written_before(turn.passes_after),
                               [&](const auto& values_out) { scatter(keys_out, values_out); });
                 });
   }
@@ -142,68 +135,54 @@ class onesweep_agent {
         write_converted(device_access{}, values_out, position, sorted_values()[slot]);
     };
     if constexpr (TileShape::stores_in_lines) {
-      scatter_in_lines(ranker_, shared_.slot_to_output, count_, move);
+      scatter_in_lines(ranker, shared.slot_to_output, size, move);
     } else {
-      scatter_in_order<TileShape::threads>(count_, [&](int slot) {
-        move(slot, shared_.slot_to_output[pass_.digit(sorted_keys()[slot])] + slot);
-      });
+      scatter_in_order<TileShape::threads>(
+          size, [&](int slot) { move(slot, shared.slot_to_output[pass.digit(sorted_keys()[slot])] + slot); });
     }
   }
 
   // Where the segment's first key with the thread's digit goes. Called by the whole block.
   UPSWEEP_DEVICE std::uint64_t digit_start() const {
-    const int passes = job_.order.passes();
-    const bool has_count = ranker_.owns_digit() && pass_.number < passes;
+    const int passes = job.order.passes();
+    const bool has_count = ranker.owns_digit() && pass.number < passes;
     const std::uint64_t total =
-        has_count ? plan_.counts[(tile_.row * passes + pass_.number) * digit_values + threadIdx.x] : 0;
-    return tile_.row_start + upsweep::exclusive_scan(block<TileShape::threads>{}, total);
+        has_count ? plan.counts[(tile.row * passes + pass.number) * digit_values + threadIdx.x] : 0;
+    return tile.row_start + upsweep::exclusive_scan(block<TileShape::threads>{}, total);
   }
 
   // What an earlier tile of the segment would publish first. Called by the whole block, after the ranking.
   UPSWEEP_DEVICE std::uint64_t count_for(int index) const {
-    const block_histogram<TileShape::threads, counters_of::lanes, digit_values> digits{shared_.counters};
+    const block_histogram<TileShape::threads, counters_of::lanes, digit_values> digits{shared.counters};
     digits.clear();
     with_keys([&](const auto& in) {
       UPSWEEP_KEEP_ROLLED
       for (int i = static_cast<int>(threadIdx.x); i < TileShape::size; i += TileShape::threads)
-        digits.add(pass_.digit(device_access{}.read(in, start_of(index) + i)));
+        digits.add(pass.digit(device_access{}.read(in, start_of(index) + i)));
     });
     backend::sync_block();
-    const word counted = ranker_.owns_digit() ? digits.total(threadIdx.x) : 0;
+    const word counted = ranker.owns_digit() ? digits.total(threadIdx.x) : 0;
     return counted + (index == 0 ? digit_start() : 0);
   }
 
   // These call use(input) with what this pass reads.
   template <class Use>
   UPSWEEP_DEVICE void with_keys(const Use& use) const {
-    with_either(turn_.is_first, job_.keys, plan_.keys.written_before(turn_.passes_after + 1), use);
+    with_either(turn.is_first, job.keys, plan.keys.written_before(turn.passes_after + 1), use);
   }
   template <class Use>
   UPSWEEP_DEVICE void with_values(const Use& use) const {
-    with_either(turn_.is_first, job_.values, plan_.values.written_before(turn_.passes_after + 1), use);
+    with_either(turn.is_first, job.values, plan.values.written_before(turn.passes_after + 1), use);
   }
 
   UPSWEEP_DEVICE std::int64_t start_of(int index) const {
-    return tile_.row_start + std::int64_t{index} * TileShape::size;
+    return tile.row_start + std::int64_t{index} * TileShape::size;
   }
-  UPSWEEP_DEVICE std::int64_t& digit_output() const { return shared_.slot_to_output[threadIdx.x]; }
+  UPSWEEP_DEVICE std::int64_t& digit_output() const { return shared.slot_to_output[threadIdx.x]; }
   static UPSWEEP_DEVICE key* sorted_keys() { return static_cast<key*>(backend::launch_shared_memory()); }
   static UPSWEEP_DEVICE value* sorted_values() {
     return reinterpret_cast<value*>(sorted_keys() + TileShape::size);
   }
-
-  storage& shared_;
-  const Job& job_;
-  const onesweep_plan<Job>& plan_;
-  const onesweep_pass<key>& pass_;
-  pass_turn turn_;
-  int number_;
-  tile_place tile_;
-  int count_;
-  striped_tile<TileShape::items> mine_;
-  ranker_type ranker_;
-  chained_look_back chain_;
-  items<raw_key, TileShape::items> keys_;
 };
 
 template <class TileShape, class Job>
@@ -216,7 +195,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(TileShape::threads, TileShape::resident)
   const int number = plan.scheduler.next_tile(schedule);
   const tile_place tile = plan.tiles.locate(number, *plan.control);
   if (std::int64_t{tile.index} * TileShape::size < tile.row_length)
-    onesweep_agent<TileShape, Job>(storage, job, plan, pass, turn, number, tile).consume();
+    onesweep_agent<TileShape, Job>{storage, job, plan, pass, turn, number, tile}.consume();
 }
 
 }  // namespace UPSWEEP_KERNELS

@@ -67,15 +67,15 @@ UPSWEEP_DEVICE void move_in_order([[maybe_unused]] const Memory& memory,
     for (int j = static_cast<int>(threadIdx.x); j < batch.count; j += Threads)
       write_converted(access, out, batch.first + j, memory.order[j] - memory.starts[j]);
   } else if constexpr (!is_discard<Out>) {
-    auto* const staged = static_cast<item_t<In>*>(memory.items);
+    auto* const unsorted = static_cast<item_t<In>*>(memory.items);
     UPSWEEP_UNROLL_BY_4
     for (int j = static_cast<int>(threadIdx.x); j < batch.count; j += Threads)
-      request_item<sizeof(item_t<In>)>(staged[j], in, batch.first + j);
+      request_item<sizeof(item_t<In>)>(unsorted[j], in, batch.first + j);
     backend::wait_for_copies();
     backend::sync_block();
     UPSWEEP_UNROLL_BY_4
     for (int j = static_cast<int>(threadIdx.x); j < batch.count; j += Threads)
-      write_converted(access, out, batch.first + j, staged[memory.order[j]]);
+      write_converted(access, out, batch.first + j, unsorted[memory.order[j]]);
     backend::sync_block();
   }
 }

@@ -38,7 +38,7 @@ class scratch_pool {
     }
     if (memory == nullptr) return {verb, *lender_, bytes, queue_->stream(), true};
     if (memory->epoch == last_epoch) {
-      // Under capture this is recorded, and so gives each replay fresh cells.
+      // Under capture this is recorded, and so gives each replay fresh tile states.
       require_success(verb, backend::zero(memory->tagged.data, memory->tagged.bytes, queue_->stream()));
       memory->epoch = 0;
     }
@@ -62,8 +62,8 @@ class scratch_pool {
     return queue_->faults().prepare(verb, format, capture.id != 0);
   }
 
-  // Borrowed cells must be cleared for each call, which a small scan feels. With this, a context that has an
-  // allocator keeps cells of up to so many bytes itself, if the device has that much to spare.
+  // Borrowed tile states must be cleared for each call, which a small scan feels. With this, a context that
+  // has an allocator keeps states of up to so many bytes itself, if the device has that much to spare.
   void allow_reserve(std::size_t bytes) { reserve_bytes_ = bytes; }
 
   // Frees the context's own memory once its calls are done, and that of the graphs that have ended.

@@ -4,8 +4,8 @@
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/device/scan/batched_column.hpp>
 #include <upsweep/device/scan/batched_tree.hpp>
-#include <upsweep/device/scan/chunk.hpp>
 #include <upsweep/device/tile/scheduler.hpp>
+#include <upsweep/warp/chunk_scan.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -17,22 +17,20 @@ struct batched_slot {
   using in_item = item_t<typename Job::in_type>;
   using out_item = std::conditional_t<Job::writes_along_the_row, item_t<typename Job::out_type>, char>;
 
-  alignas(larger(alignof(in_item),
-                 alignof(out_item))) unsigned char bytes[larger(sizeof(in_item), sizeof(out_item))];
+  alignas(in_item) alignas(out_item) unsigned char bytes[larger(sizeof(in_item), sizeof(out_item))];
 
   UPSWEEP_DEVICE in_item& in() { return *reinterpret_cast<in_item*>(bytes); }
   UPSWEEP_DEVICE out_item& out() { return *reinterpret_cast<out_item*>(bytes); }
 };
 
 // Up to a chunk of one line's items, `spacing` slots apart.
-template <class Job, class TileShape, class Op>
+template <class Job, class TileShape>
 struct batched_chunk {
   using value = typename Job::value;
   static constexpr int packet_items = TileShape::packet_items;
   using chunk = chunk_scan<value, packet_items, TileShape::chunk / packet_items, Job::allows_padding>;
 
   const Job& job;
-  Op op;
   batched_slot<Job>* slots;
   int spacing;
   int count;
@@ -42,7 +40,8 @@ struct batched_chunk {
 
   // Of a full chunk, which it also measures.
   UPSWEEP_DEVICE value total(reach_test<value>& range) const {
-    return chunk::total([&](int packet) { return read(packet, every_item{}); }, every_item{}, op, range);
+    return chunk::total([&](int packet) { return read(packet, every_item{}); }, every_item{},
+                        on_this_device(job.op), range);
   }
 
   UPSWEEP_DEVICE reach_test<value> measure() const {
@@ -56,12 +55,12 @@ struct batched_chunk {
     const auto finish = [&](int packet, const value& previous, const items<value, packet_items>& x,
                             const items<value, packet_items>& own) {
       const int left = count - packet * packet_items;
-      if constexpr (Job::writes_along_the_row) put_results(packet, left, to_exclusive(x, previous), x, own);
+      if constexpr (Job::writes_along_the_row) put(packet, left, to_exclusive(x, previous), x, own);
       if (Job::writes_totals && ends_line && left <= packet_items)
         job.write_total(device_access{}, line, length, pick(x, left - 1));
     };
     chunk::scan([&](int packet) { return read(packet, count - packet * packet_items); }, count, before, after,
-                op, range, finish);
+                on_this_device(job.op), range, finish);
   }
 
  private:
@@ -76,9 +75,9 @@ struct batched_chunk {
     return x;
   }
 
-  UPSWEEP_DEVICE void put_results(int packet, int left, const items<value, packet_items>& before,
-                                  const items<value, packet_items>& after,
-                                  const items<value, packet_items>& own) const {
+  UPSWEEP_DEVICE void put(int packet, int left, const items<value, packet_items>& before,
+                          const items<value, packet_items>& after,
+                          const items<value, packet_items>& own) const {
     UPSWEEP_UNROLL
     for (int k = 0; k < packet_items; ++k)
       if (k == 0 || k < left)
@@ -193,15 +192,12 @@ class batched_agent {
   // The thread's chunk, `step` slabs after its first.
   UPSWEEP_DEVICE auto chunk_at(int step) const {
     const int left = slab() + step < column_.slabs ? column_.rows - index() * TileShape::chunk : 0;
-    return batched_chunk<Job, TileShape, decltype(op())>{
-        job_,
-        op(),
-        slots() + (column_.rank + step) * layout_.pitch * column_.width() + column_.index,
-        column_.width(),
-        smaller(left, int{TileShape::chunk}),
-        column_.line(slab() + step),
-        column_.down == 0 && index() == 0,
-        column_.down == last_tile() && left <= TileShape::chunk};
+    const int first = (column_.rank + step) * layout_.pitch * column_.width() + column_.index;
+    const int count = smaller(left, int{TileShape::chunk});
+    const bool starts_line = column_.down == 0 && index() == 0;
+    const bool ends_line = column_.down == last_tile() && left <= TileShape::chunk;
+    return batched_chunk<Job, TileShape>{
+        job_, slots() + first, column_.width(), count, column_.line(slab() + step), starts_line, ends_line};
   }
 
   static UPSWEEP_DEVICE batched_slot<Job>* slots() {

@@ -28,9 +28,7 @@ struct small_divisor {
   std::uint32_t value;
   std::uint32_t reciprocal;
 
-  static small_divisor of(std::int64_t value) {
-    return {static_cast<std::uint32_t>(value), static_cast<std::uint32_t>((1U << 31) / value + 1)};
-  }
+  small_divisor(int divisor) : value(divisor), reciprocal((1U << 31) / divisor + 1) {}
 
   UPSWEEP_INLINE int divide(unsigned x) const {
     return static_cast<int>(std::uint64_t{2 * x} * reciprocal >> 32);
@@ -80,19 +78,10 @@ batched_layout plan_batched_tiles(const axis_shape& shape) {
   const std::int64_t if_stacked = groups * divide_up<std::int64_t>(shape.outer, slabs);
   const bool lie_across = if_across < if_stacked;
   const std::int64_t down = divide_up<std::int64_t>(shape.length, rows);
-  return {shape.outer,
-          shape.length,
-          inner,
-          small_divisor::of(width),
-          small_divisor::of(rows),
-          small_divisor::of(chunks),
-          small_divisor::of(stride),
-          slabs,
-          pitch,
-          lie_across,
-          lie_across ? divide_up<std::int64_t>(groups, slabs) : groups,
-          down,
-          smaller(if_across, if_stacked) * down};
+  const std::int64_t across = lie_across ? divide_up<std::int64_t>(groups, slabs) : groups;
+  const std::int64_t tiles = smaller(if_across, if_stacked) * down;
+  return {shape.outer, shape.length, inner,      width,  rows, chunks, stride,
+          slabs,       pitch,        lie_across, across, down, tiles};
 }
 
 }  // namespace UPSWEEP_KERNELS

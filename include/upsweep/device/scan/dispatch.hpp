@@ -14,29 +14,28 @@ inline namespace UPSWEEP_KERNELS {
 template <class In, class Value, class OutItem>
 struct scan_fitting {
   static_assert(sizeof(Value) <= 1024, "upsweep: on a device, an item has at most 1024 bytes");
+  static constexpr shared_needs needs = loader_traits<In>::needs;
 
   static constexpr tile_fit fit(tile_policy tile) {
     return fit_tile(tile, scan_memory<In, OutItem>::needs, bytes_of<Value>, tile_memory::swizzled);
   }
 };
 
-template <class Tuning, class Job>
+template <class Tuning, class Job, bool Reversed = false>
 struct scan_tiling
     : scan_fitting<typename Job::in_type, typename Job::value, item_t<typename Job::out_type>> {
+  template <class TileShape>
+  using agent = scan_agent<TileShape, Reversed, Job>;
+  static constexpr auto family = Job::writes_along_the_row ? Tuning::scan : Tuning::reduce;
   static constexpr tiling_policy policy(chip which) {
-    return (Job::writes_along_the_row ? Tuning::scan : Tuning::reduce)(which,
-                                                                       tuned_bytes<typename Job::value>);
+    return family(which, tuned_bytes<typename Job::value>);
   }
 };
 
 template <class Tuning, bool Reversed, tile_size Size = tile_size::best, class Job, class Layout>
 void scan_in_tiles(context& gpu, const char* verb, const Job& job, const Layout& layout) {
-  using tiling = scan_tiling<Tuning, Job>;
   if (layout.longest_row() == 0 && !Job::writes_totals) return;
-  with_tile_shape<tiling, Size>(gpu, layout.rows() * layout.longest_row(), [&](auto shape) {
-    launch_agent<scan_agent<decltype(shape), Reversed, Job>>(gpu, verb, job, layout,
-                                                             tiling::policy(chip_of(gpu)).prefetch_bytes);
-  });
+  dispatch_agent<scan_tiling<Tuning, Job, Reversed>, Size>(gpu, verb, job, layout);
 }
 
 template <class Job>
@@ -52,15 +51,8 @@ struct batched_tiling {
   static constexpr batched_policy policy(chip which) {
     return Tuning::batched(which, value_bytes, has_fast_path<typename Job::value>);
   }
-
   static constexpr tile_fit fit(tile_policy tile) {
-    constexpr int slot_bytes = bytes_of<batched_slot<Job>>;
-    const int chunk =
-        power_of_two_down(smaller(tile.thread_bytes / slot_bytes, tile.thread_bytes * 4 / value_bytes));
-    // A block has 48 KB, and large items leave room for few threads beside the look-back's 33 subtrees.
-    const int room = (46 << 10) - 33 * larger(int{value_bytes}, 128);
-    const int threads = power_of_two_down(room / ((chunk | 1) * slot_bytes + value_bytes));
-    return {smaller(tile.threads, threads), chunk, smaller(chunk, 4), tile_memory::shared};
+    return fit_batched_tile(tile, bytes_of<batched_slot<Job>>, value_bytes);
   }
 };
 
@@ -68,15 +60,12 @@ template <class Agent, class Job>
 void launch_batched(context& gpu, const char* verb, const Job& job, const axis_shape& lines,
                     int prefetch_bytes) {
   using shape = typename Agent::shape;
+  using value = typename Job::value;
   const batched_layout layout = plan_batched_tiles<shape>(lines);
   const block_size block{Agent::are_rows ? Agent::most_threads : layout.threads(),
-                         layout.slots() * bytes_of<batched_slot<Job>>, has_fast_path<typename Job::value>};
-  const tile_grid grid{layout.tiles,
-                       layout.tiles_down,
-                       static_cast<int>(layout.width.value),
-                       words_of<typename Job::value>,
-                       shape::radix_bits,
-                       block};
+                         layout.slots() * bytes_of<batched_slot<Job>>, has_fast_path<value>};
+  const int columns = static_cast<int>(layout.width.value);
+  const tile_grid grid{layout.tiles, layout.tiles_down, columns, words_of<value>, shape::radix_bits, block};
 
   // Prefetching in the order of memory helps only if the tiles that lie side by side cover little of it.
   const double items_each = static_cast<double>(lines.items) / static_cast<double>(layout.tiles);

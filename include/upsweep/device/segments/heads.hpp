@@ -25,32 +25,29 @@ UPSWEEP_DEVICE void mark_heads(tile_flags<TileShape>& heads, const Starts& start
   });
 }
 
-template <class In, class Starts, class TileShape>
-struct loader<headed<In, Starts>, TileShape> {
+template <class In, class Starts, class WarpTile>
+struct loader<headed<In, Starts>, WarpTile> {
   using item = flagged<item_t<In>>;
-  loader<In, TileShape> inner;
-  tile_flags<TileShape> heads;
+  loader<In, WarpTile> inner;
+  tile_flags<typename WarpTile::shape> heads;
 
   UPSWEEP_DEVICE auto& values() { return inner.values(); }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void request(const headed<In, Starts>& in, const WarpTile& warp_tile) {
     mark_heads(heads, in.starts, warp_tile, [&] { inner.request(in.in, warp_tile); });
   }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void settle(const headed<In, Starts>& in, const WarpTile& warp_tile) {
     inner.settle(in.in, warp_tile);
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE items<item, TileShape::packet_items> read(const headed<In, Starts>& in,
-                                                           const WarpTile& warp_tile, int packet) {
+  UPSWEEP_DEVICE packet_of<item, WarpTile> read(const headed<In, Starts>& in, const WarpTile& warp_tile,
+                                                int packet) {
     const auto plain = inner.read(in.in, warp_tile, packet);
     const word bits = heads.from(warp_tile.packet_start(packet));
-    auto x = blank<items<item, TileShape::packet_items>>();
+    auto x = blank<packet_of<item, WarpTile>>();
     UPSWEEP_UNROLL
-    for (int k = 0; k < TileShape::packet_items; ++k) x[k] = {(bits >> k & 1) != 0, plain[k]};
+    for (int k = 0; k < WarpTile::packet_items; ++k) x[k] = {(bits >> k & 1) != 0, plain[k]};
     return x;
   }
 };

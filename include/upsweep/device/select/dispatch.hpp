@@ -17,20 +17,19 @@ fault prepare_overflow(context& gpu, const char* verb, const bounded_view<First>
                                                                      : fault{};
 }
 
-template <class Tuning, class In>
+template <class Tuning, class Job>
 struct select_tiling {
-  static constexpr tiling_policy policy(chip which) {
-    return Tuning::select(which, loader_traits<In>::needs.item_bytes);
-  }
-  static constexpr tile_fit fit(tile_policy tile) {
-    return fit_tile(tile, loader_traits<In>::needs, 1, tile_memory::shared);
-  }
+  template <class TileShape>
+  using agent = select_agent<TileShape, Job>;
+  static constexpr shared_needs needs = loader_traits<typename Job::in_type>::needs;
+  static constexpr tiling_policy policy(chip which) { return Tuning::select(which, needs.item_bytes); }
+  static constexpr tile_fit fit(tile_policy tile) { return fit_tile(tile, needs, 1, tile_memory::shared); }
 };
 
 template <class Context, class Job, if_context<Context> = true>
 void run_compaction(Context& gpu, const char* verb, const Job& job, const overwriting& in_place) {
   using in_type = typename Job::in_type;
-  using tiling = select_tiling<typename Context::tuning, in_type>;
+  using tiling = select_tiling<typename Context::tuning, Job>;
   constexpr bool compares = std::is_same_v<typename Job::keep_type, keep_changes>;
   constexpr bool writes_what_it_reads =
       is_array<in_type> && std::is_same_v<item_t<in_type>, item_t<decltype(job.kept)>>;
@@ -41,16 +40,14 @@ void run_compaction(Context& gpu, const char* verb, const Job& job, const overwr
                       (gpu.options().progress == progress::never_wait || (compares && !writes_what_it_reads));
   const input_copy copy(gpu, verb, in_place.input, copies);
   const Job moved{copy.of(job.in), job.keep, job.kept, job.others, job.count, job.n};
-  with_tile_shape<tiling>(gpu, job.n.capacity, [&](auto shape) {
-    launch_agent<select_agent<decltype(shape), Job>>(
-        gpu, verb, {moved, overflow, in_place.is_certain && !copies}, counted_layout{job.n},
-        tiling::policy(chip_of(gpu)).prefetch_bytes, in_place.is_possible && !copies);
-  });
+  const select_task<Job> task{moved, overflow, in_place.is_certain && !copies};
+  dispatch_agent<tiling>(gpu, verb, task, counted_layout{job.n}, in_place.is_possible && !copies);
 }
 
-template <class Tuning, class Types>
-struct reduce_by_key_tiling
-    : scan_fitting<typename Types::input, typename Types::rule::value, typename Types::item> {
+template <class Tuning, class Runs, class Types = runs_types<Runs>>
+struct runs_tiling : scan_fitting<typename Types::input, typename Types::rule::value, typename Types::item> {
+  template <class TileShape>
+  using agent = reduce_by_key_agent<TileShape, Runs>;
   static constexpr tiling_policy policy(chip which) {
     return Tuning::reduce_by_key(which, tuned_bytes<typename Types::item>);
   }
@@ -58,12 +55,8 @@ struct reduce_by_key_tiling
 
 template <class Context, class Runs, if_context<Context> = true>
 void run_runs(Context& gpu, const char* verb, const Runs& runs) {
-  using tiling = reduce_by_key_tiling<typename Context::tuning, runs_types<Runs>>;
-  const fault overflow = prepare_overflow(gpu, verb, runs.out, runs.keys_out, runs.n);
-  with_tile_shape<tiling>(gpu, runs.n.capacity, [&](auto shape) {
-    launch_agent<reduce_by_key_agent<decltype(shape), Runs>>(
-        gpu, verb, {runs, overflow}, counted_layout{runs.n}, tiling::policy(chip_of(gpu)).prefetch_bytes);
-  });
+  const select_task<Runs> task{runs, prepare_overflow(gpu, verb, runs.out, runs.keys_out, runs.n)};
+  dispatch_agent<runs_tiling<typename Context::tuning, Runs>>(gpu, verb, task, counted_layout{runs.n});
 }
 
 }  // namespace UPSWEEP_KERNELS

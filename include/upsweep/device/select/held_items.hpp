@@ -8,15 +8,14 @@ namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
 // In shared memory. They are there after the warp's next wait_for_copies() and barrier.
-template <class In, class TileShape, bool UsesShared = TileShape::uses_shared>
+template <class In, class WarpTile, bool UsesShared = WarpTile::shape::uses_shared>
 class held_items {
  public:
   using item = item_t<In>;
   // Whether at() may be asked for any j, with nobody the wiser.
   static constexpr bool is_plain = is_number<item>;
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE held_items(loader<In, TileShape>& input, const In& in, const WarpTile& warp_tile) {
+  UPSWEEP_DEVICE held_items(loader<In, WarpTile>& input, const In& in, const WarpTile& warp_tile) {
     input.request(in, warp_tile);
     int skew = 0;
     if constexpr (is_array<In>) skew = warp_tile.template bytes<const char>(in.data).skew();
@@ -31,14 +30,13 @@ class held_items {
   item* items_;
 };
 
-template <class In, class F, class TileShape>
-class held_items<transformed<In, F>, TileShape, true> {
+template <class In, class F, class WarpTile>
+class held_items<transformed<In, F>, WarpTile, true> {
  public:
   using item = item_t<transformed<In, F>>;
   static constexpr bool is_plain = false;
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE held_items(loader<transformed<In, F>, TileShape>& input, const transformed<In, F>& in,
+  UPSWEEP_DEVICE held_items(loader<transformed<In, F>, WarpTile>& input, const transformed<In, F>& in,
                             const WarpTile& warp_tile)
       : inner_(input.inner, in.in, warp_tile), f_(in.f) {}
 
@@ -48,19 +46,18 @@ class held_items<transformed<In, F>, TileShape, true> {
   }
 
  private:
-  held_items<In, TileShape> inner_;
+  held_items<In, WarpTile> inner_;
   F& f_;
 };
 
 // Items too large for shared tiles stay with lane j % 32.
-template <class In, class TileShape>
-class held_items<In, TileShape, false> {
+template <class In, class WarpTile>
+class held_items<In, WarpTile, false> {
  public:
   using item = item_t<In>;
   static constexpr bool is_plain = false;
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE held_items(loader<In, TileShape>& /*input*/, const In& in, const WarpTile& warp_tile) {
+  UPSWEEP_DEVICE held_items(loader<In, WarpTile>& /*input*/, const In& in, const WarpTile& warp_tile) {
     for (int j = full_warp{}.rank(); j < warp_tile.count; j += warp_width)
       mine_[j / warp_width] = device_access{}.read(in, warp_tile.origin + j);
   }
@@ -68,7 +65,7 @@ class held_items<In, TileShape, false> {
   UPSWEEP_DEVICE item at(int j) const { return mine_[j / warp_width]; }
 
  private:
-  items<item, TileShape::items> mine_ = blank<items<item, TileShape::items>>();
+  items<item, WarpTile::shape::items> mine_ = blank<items<item, WarpTile::shape::items>>();
 };
 
 }  // namespace UPSWEEP_KERNELS

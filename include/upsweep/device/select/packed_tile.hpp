@@ -48,7 +48,8 @@ UPSWEEP_DEVICE void send_ranks(const bounded_view<Out>& out, std::int64_t start,
 // them.
 template <class Job, class TileShape>
 struct packed_tile {
-  using held_type = held_items<typename Job::in_type, TileShape>;
+  using warp_tile_type = warp_tile_place<TileShape, false>;
+  using held_type = held_items<typename Job::in_type, warp_tile_type>;
   using item = typename held_type::item;
   using place = std::uint16_t;
   static constexpr bool has_places = Job::gives == compacted::runs;
@@ -64,7 +65,7 @@ struct packed_tile {
             count * bytes_of<place> < (warp_width * TileShape::items - count) * bytes_of<item>);
   }
 
-  UPSWEEP_DEVICE void pack([[maybe_unused]] const tile_flags<TileShape>& marks) const {
+  UPSWEEP_DEVICE void pack(const tile_flags<TileShape>& marks) const {
     if constexpr (is_possible) {
       marks.pack([&](int j) { return held.at(j); }, [&](int rank, item x) { held.memory()[rank] = x; });
       if constexpr (has_places)
@@ -73,10 +74,8 @@ struct packed_tile {
     }
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE void send([[maybe_unused]] const Job& job, [[maybe_unused]] const WarpTile& warp_tile,
-                           [[maybe_unused]] const run_tally& before,
-                           [[maybe_unused]] bool spares_unmoved) const {
+  UPSWEEP_DEVICE void send(const Job& job, const warp_tile_type& warp_tile, const run_tally& before,
+                           bool spares_unmoved) const {
     if constexpr (is_possible) {
       send_ranks(job.kept, before.count, 0, count - (spares_unmoved && count == warp_tile.count),
                  [&](int rank) { return held.at(rank); });

@@ -42,11 +42,11 @@ struct results_at_heads : computed_view<Item> {
   }
 };
 
-// UsesShared results stay in their shared tile, and go out together with the keys.
+// Results stay in their shared tile, and go out together with the keys.
 template <class SharedTile, class Item, class Out, class TileShape, class WarpTile>
 UPSWEEP_DEVICE void store_shared_tile(SharedTile& /*shared*/,
                                       const results_at_heads<Item, Out, TileShape>& /*out*/,
-                                      const WarpTile& /*part*/) {}
+                                      const WarpTile& /*warp_tile*/) {}
 
 template <class T>
 struct with_heads {
@@ -79,19 +79,14 @@ struct runs_types<runs_job<Rule, Keys, In, KeysOut, Out, Count>> {
 };
 
 template <class TileShape, class Runs>
-class reduce_by_key_agent {
+struct reduce_by_key_agent {
   using types = runs_types<Runs>;
   using job_type = typename types::template job<TileShape>;
   using value = typename job_type::value;
   using scanner = scan_agent<TileShape, false, job_type, with_heads<value>>;
-  using team_type = typename TileShape::team;
-
- public:
   using shape = TileShape;
-  using task = select_task<Runs>;
   using state = typename scanner::state;
   using tile_type = typename scanner::tile_type;
-  static constexpr int item_bytes = scanner::item_bytes;
   static constexpr bool all_tiles_write = true;
 
   struct storage : scanner::storage {
@@ -99,62 +94,58 @@ class reduce_by_key_agent {
     std::int64_t heads_before_tile;
   };
 
-  UPSWEEP_DEVICE reduce_by_key_agent(const team_type& team, storage& shared, const task& given,
-                                     const tile_type& tile)
-      : team_(team),
-        shared_(shared),
-        task_(given),
-        runs_(given.job),
-        tile_(tile),
-        heads_(shared.warps[team.warp_index()].input.heads) {}
+  const typename TileShape::team& team;
+  storage& shared;
+  const select_task<Runs>& task;
+  const tile_type& tile;
+  const Runs& runs = task.job;
+  const tile_flags<TileShape>& heads = shared.warps[team.warp_index()].input.heads;
 
   UPSWEEP_DEVICE void consume(const tile_states& states) const {
     job_type job = make_scan();
-    scanner scan(team_, shared_, job, tile_);
+    scanner scan{team, shared, job, tile};
     scan.load();
-    const int my_heads = heads_.count();
-    if (full_warp{}.rank() == 0) shared_.warp_heads[team_.warp_index()] = my_heads;
+    const int my_heads = heads.count();
+    if (full_warp{}.rank() == 0) shared.warp_heads[team.warp_index()] = my_heads;
     const value total = scan.reduce();
     const int tile_heads = heads_in_warps(TileShape::warps);
 
-    const typename scanner::look_back_type look_back{team_, shared_.look_back, states, 0, tile_.plan};
+    const typename scanner::look_back_type look_back{team, shared.look_back, states, 0, tile.plan};
     const adding_heads<decltype(scan.op())> op{scan.op()};
     const state published = look_back.publish({tile_heads, total}, op);
-    if (!tile_.plan.looks_back) return;
+    if (!tile.plan.looks_back) return;
     constexpr bool is_certain = std::is_same_v<decltype(job.start()), prefix<value, true>>;
     const auto ends =
         look_back.wait_for_prefix(published, prefix<state, is_certain>{{0, job.start().value}}, op);
-    if (team_.rank() == 0) shared_.heads_before_tile = ends.before.value.heads;
+    if (team.rank() == 0) shared.heads_before_tile = ends.before.value.heads;
 
     const auto chunk_bounds = scan.scan_threads(
         bounds<value, is_certain>{{ends.before.value.scanned, ends.before.present}, ends.after.scanned});
-    job.out.runs_ended = shared_.heads_before_tile + heads_in_warps(team_.warp_index());
+    job.out.runs_ended = shared.heads_before_tile + heads_in_warps(team.warp_index());
     // The last run ends with the array, as the total of the row that is numbered like it.
-    const std::int64_t last_run = shared_.heads_before_tile + tile_heads;
+    const std::int64_t last_run = shared.heads_before_tile + tile_heads;
     scan.scan_chunk(chunk_bounds, last_run);
     scan.store();
     store_runs(scan.mine().output(), my_heads, job.out.runs_ended);
-    if (team_.rank() == 0) finish(last_run);
+    if (team.rank() == 0) finish(last_run);
   }
 
  private:
   UPSWEEP_DEVICE job_type make_scan() const {
-    const auto last_result = [&] {
-      if constexpr (job_type::writes_totals) {
-        return runs_.out;
-      } else {
-        return discard_t{};
-      }
-    };
-    const typename types::rule rule{{{runs_.rule.op}, runs_.rule, no_table{}}};
-    const typename types::input in{{}, runs_.in, {{}, runs_.keys}};
-    return {rule, in, {{}, runs_.out, heads_, tile_.warp_tile.origin, 0}, last_result()};
+    const typename types::rule rule{{{runs.rule.op}, runs.rule, no_table{}}};
+    const typename types::input in{{}, runs.in, {{}, runs.keys}};
+    const typename job_type::out_type out{{}, runs.out, heads, tile.warp_tile.origin, 0};
+    if constexpr (job_type::writes_totals) {
+      return {rule, in, out, runs.out};
+    } else {
+      return {rule, in, out, {}};
+    }
   }
 
   UPSWEEP_DEVICE int heads_in_warps(int count) const {
-    int heads = 0;
-    for (int w = 0; w < TileShape::warps; ++w) heads += w < count ? shared_.warp_heads[w] : 0;
-    return heads;
+    int sum = 0;
+    for (int w = 0; w < TileShape::warps; ++w) sum += w < count ? shared.warp_heads[w] : 0;
+    return sum;
   }
 
   // Each head writes its own key, and the result of the run before it.
@@ -162,18 +153,18 @@ class reduce_by_key_agent {
   UPSWEEP_DEVICE void store_runs([[maybe_unused]] SharedTile& results, int count,
                                  std::int64_t runs_ended) const {
     using key = typename types::key;
-    [[maybe_unused]] const int room = room_in(runs_.out, runs_ended);
-    const int key_room = room_in(runs_.keys_out, runs_ended + 1);
-    heads_.for_each(
+    [[maybe_unused]] const int room = room_in(runs.out, runs_ended);
+    const int key_room = room_in(runs.keys_out, runs_ended + 1);
+    heads.for_each(
         count,
         [&](bool is_set, int j) {
-          return is_set ? device_access{}.read(runs_.keys, tile_.warp_tile.origin + j) : blank<key>();
+          return is_set ? device_access{}.read(runs.keys, tile.warp_tile.origin + j) : blank<key>();
         },
         [&](const marked_place& head, const key& first) {
-          write_if<is_number<key>>(head.is_set && head.rank < key_room, runs_.keys_out.out, runs_ended + 1,
+          write_if<is_number<key>>(head.is_set && head.rank < key_room, runs.keys_out.out, runs_ended + 1,
                                    head.rank, [&] { return first; });
           if constexpr (TileShape::uses_shared) {
-            write_if<true>(head.is_set && head.rank < room, runs_.out.out, runs_ended, head.rank,
+            write_if<true>(head.is_set && head.rank < room, runs.out.out, runs_ended, head.rank,
                            [&] { return results.template read_item<typename types::item>(head.j); });
           }
         });
@@ -182,20 +173,13 @@ class reduce_by_key_agent {
   // The array's first key has no head, and its last tile knows the count.
   UPSWEEP_DEVICE void finish(std::int64_t last_run) const {
     const device_access access;
-    if (tile_.index == 0 && tile_.count > 0 && runs_.keys_out.capacity > 0)
-      write_converted(access, runs_.keys_out.out, 0, access.read(runs_.keys, 0));
-    if (!tile_.is_last()) return;
-    const std::int64_t all = tile_.count > 0 ? last_run + 1 : 0;
-    write_converted(access, runs_.count, 0, all);
-    if (runs_.out.overflows(all) || runs_.keys_out.overflows(all)) task_.overflow.report(all);
+    if (tile.index == 0 && tile.count > 0 && runs.keys_out.capacity > 0)
+      write_converted(access, runs.keys_out.out, 0, access.read(runs.keys, 0));
+    if (!tile.is_last()) return;
+    const std::int64_t all = tile.count > 0 ? last_run + 1 : 0;
+    write_converted(access, runs.count, 0, all);
+    if (runs.out.overflows(all) || runs.keys_out.overflows(all)) task.overflow.report(all);
   }
-
-  const team_type& team_;
-  storage& shared_;
-  const task& task_;
-  const Runs& runs_;
-  const tile_type& tile_;
-  const tile_flags<TileShape>& heads_;
 };
 
 }  // namespace UPSWEEP_KERNELS

@@ -86,42 +86,39 @@ void launch_tiles(context& gpu, const char* verb, const tile_grid& grid, void (*
 }
 
 // The kernel of every agent that takes tiles of rows: scan_agent, select_agent and reduce_by_key_agent.
-template <class Agent, class Layout>
+template <class Agent, class Task, class Layout>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(Agent::shape::threads, Agent::shape::resident)
-    consume_tiles(typename Agent::task task, tiled_rows<Layout> rows, tile_scheduler scheduler,
-                  tile_states states) {
+    consume_tiles(Task task, tiled_rows<Layout> rows, tile_scheduler scheduler, tile_states states) {
   __shared__ typename Agent::storage storage;
   __shared__ tile_scheduler::storage schedule;
   const typename Agent::shape::team team{};
-  const typename Agent::tile_type tile(rows, scheduler.next_tile(schedule), team.warp_index(), states.pass,
-                                       Agent::all_tiles_write);
-  if (!tile.plan.is_idle()) Agent(team, storage, task, tile).consume(states);
+  const int number = scheduler.next_tile(schedule);
+  const typename Agent::tile_type tile(rows, number, team.warp_index(), states.pass, Agent::all_tiles_write);
+  if (!tile.plan.is_idle()) Agent{team, storage, task, tile}.consume(states);
 }
 
-template <class Agent, class Layout>
-void launch_agent(context& gpu, const char* verb, const typename Agent::task& task, const Layout& layout,
-                  int prefetch_bytes, bool orders_memory = false) {
-  using shape = typename Agent::shape;
-  constexpr int tile_bytes = shape::size * Agent::item_bytes;
-  // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far as
-  // that stays well under 1% of the input.
-  constexpr int state_words =
-      larger(int{words_of<typename Agent::state>}, power_of_two_down(smaller(tile_bytes / 1024, 16)));
-  const std::int64_t tiles_per_row = tiles_in_row<shape>(layout.longest_row());
-  const tile_grid grid{layout.rows() * tiles_per_row,
-                       tiles_per_row,
-                       1,
-                       state_words,
-                       shape::radix_bits,
-                       {shape::threads},
-                       orders_memory};
-  // Where all tiles can be resident at once, they ask for all the input at once anyway.
-  const backend::device_facts& facts = gpu.detail_facts();
-  const bool prefetches =
-      grid.tiles > facts.multiprocessors * (facts.shared_bytes_per_multiprocessor / tile_bytes);
-  const int prefetch_items = prefetches ? prefetch_bytes / tile_bytes * shape::size : 0;
-  launch_tiles(gpu, verb, grid, consume_tiles<Agent, Layout>, task,
-               tiled_rows<Layout>{layout, static_cast<int>(tiles_per_row), prefetch_items});
+// Runs Tiling::agent on every tile of the rows.
+template <class Tiling, tile_size Size = tile_size::best, class Task, class Layout>
+void dispatch_agent(context& gpu, const char* verb, const Task& task, const Layout& layout,
+                    bool orders_memory = false) {
+  with_tile_shape<Tiling, Size>(gpu, layout.rows() * layout.longest_row(), [&](auto tile) {
+    using shape = decltype(tile);
+    using agent = typename Tiling::template agent<shape>;
+    constexpr int tile_bytes = shape::size * Tiling::needs.item_bytes;
+    // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far as
+    // that stays well under 1% of the input.
+    constexpr int spacing = power_of_two_down(smaller(tile_bytes / 1024, 16));
+    constexpr int words = larger(int{words_of<typename agent::state>}, spacing);
+    const std::int64_t per_row = tiles_in_row<shape>(layout.longest_row());
+    const std::int64_t tiles = layout.rows() * per_row;
+    // Where all tiles can be resident at once, they ask for all the input at once anyway.
+    const backend::device_facts& facts = gpu.detail_facts();
+    const int resident = facts.multiprocessors * (facts.shared_bytes_per_multiprocessor / tile_bytes);
+    const int ahead = tiles > resident ? Tiling::policy(chip_of(gpu)).prefetch_bytes / tile_bytes : 0;
+    const tile_grid grid{tiles, per_row, 1, words, shape::radix_bits, {shape::threads}, orders_memory};
+    const tiled_rows<Layout> rows{layout, static_cast<int>(per_row), ahead * shape::size};
+    launch_tiles(gpu, verb, grid, consume_tiles<agent, Task, Layout>, task, rows);
+  });
 }
 
 }  // namespace UPSWEEP_KERNELS

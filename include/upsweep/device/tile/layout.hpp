@@ -1,13 +1,37 @@
-// Which items a tile takes. Tiles are counted from the start of each row, so a row's tree is its own.
+// The shape of a tile, and which items it takes. Tiles are counted from the start of each row, so a row's
+// tree is its own.
 #pragma once
 
+#include <upsweep/block/block_team.hpp>
 #include <upsweep/core/length.hpp>
 #include <upsweep/device/tile/access.hpp>
-#include <upsweep/device/tile/shape.hpp>
+#include <upsweep/device/tile/shared_tile.hpp>
+#include <upsweep/tuning/fit.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
+
+// A thread's neighbouring items are its chunk. It has one packet of them in registers at a time.
+template <int Threads, int Items, int PacketItems, tile_memory Memory, int Resident, int RadixBits,
+          bool StoresInLines>
+struct tile_shape {
+  using team = block_team<Threads>;
+  static constexpr int threads = Threads;
+  static constexpr int warps = Threads / warp_width;
+  static constexpr int items = Items;
+  static constexpr int packet_items = PacketItems;
+  static constexpr int packets = Items / PacketItems;
+  static constexpr int size = Threads * Items;
+  static constexpr bool uses_shared = Memory != tile_memory::registers;
+  static constexpr bool is_swizzled = Memory == tile_memory::swizzled;
+  static constexpr int resident = uses_shared ? Resident : 1;
+  static constexpr int radix_bits = RadixBits;
+  static constexpr bool stores_in_lines = StoresInLines;
+};
+
+template <class T, class TileShape>
+using packet_of = items<T, TileShape::packet_items>;
 
 struct tile_place {
   std::int64_t row;
@@ -74,7 +98,9 @@ UPSWEEP_DEVICE int items_in_tile(const tile_place& tile) {
 // counts upwards in memory.
 template <class TileShape, bool Reversed>
 struct warp_tile_place {
+  using shape = TileShape;
   static constexpr int size = warp_width * TileShape::items;
+  static constexpr int packet_items = TileShape::packet_items;
   static constexpr bool is_reversed = Reversed;
 
   std::int64_t origin;  // the position of place 0, which may lie outside the array
@@ -95,6 +121,7 @@ struct warp_tile_place {
   static UPSWEEP_DEVICE int packet_start(int packet) {
     return full_warp{}.rank() * TileShape::items + packet * TileShape::packet_items;
   }
+  UPSWEEP_DEVICE std::int64_t position(int packet, int k) const { return position(packet_start(packet) + k); }
   UPSWEEP_DEVICE int items_from(int packet) const { return count - packet_start(packet); }
 
   template <class Byte, class T>
@@ -105,15 +132,14 @@ struct warp_tile_place {
   }
 
   template <class T, class SharedTile>
-  static UPSWEEP_DEVICE items<T, TileShape::packet_items> read(SharedTile& shared, int packet) {
+  static UPSWEEP_DEVICE packet_of<T, TileShape> read(SharedTile& shared, int packet) {
     const auto x = shared.template read_packet<T, TileShape::packet_items>(
         owner(), Reversed ? TileShape::packets - 1 - packet : packet);
     return Reversed ? flip_items(x) : x;
   }
 
   template <class T, class SharedTile>
-  static UPSWEEP_DEVICE void write(SharedTile& shared, int packet,
-                                   const items<T, TileShape::packet_items>& x) {
+  static UPSWEEP_DEVICE void write(SharedTile& shared, int packet, const packet_of<T, TileShape>& x) {
     shared.write_packet(owner(), Reversed ? TileShape::packets - 1 - packet : packet,
                         Reversed ? flip_items(x) : x);
   }

@@ -34,48 +34,43 @@ struct loader_traits<zipped<First, Second>> {
 };
 
 // The steps are request, wait_for_copies and a warp barrier, settle, and then any number of reads.
-template <class In, class TileShape>
+template <class In, class WarpTile>
 struct loader {
   using item = item_t<In>;
-  shared_tile_for<item, TileShape> shared;
+  using shape = typename WarpTile::shape;
+  shared_tile_for<item, shape> shared;
 
   UPSWEEP_DEVICE auto& values() { return shared; }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE void request([[maybe_unused]] const In& in, [[maybe_unused]] const WarpTile& warp_tile) {
-    if constexpr (TileShape::uses_shared && is_array<In>) {
+  UPSWEEP_DEVICE void request(const In& in, const WarpTile& warp_tile) {
+    if constexpr (shape::uses_shared && is_array<In>) {
       shared.request(warp_tile.template bytes<const char>(in.data));
-    } else if constexpr (TileShape::uses_shared) {
+    } else if constexpr (shape::uses_shared) {
       fetch_one_by_one(in, warp_tile);
     }
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE void settle([[maybe_unused]] const In& in, [[maybe_unused]] const WarpTile& warp_tile) {
-    if constexpr (TileShape::uses_shared && is_array<In>)
+  UPSWEEP_DEVICE void settle(const In& in, const WarpTile& warp_tile) {
+    if constexpr (shape::uses_shared && is_array<In>)
       shared.settle(warp_tile.template bytes<const char>(in.data));
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE items<item, TileShape::packet_items> read([[maybe_unused]] const In& in,
-                                                           const WarpTile& warp_tile, int packet) {
-    if constexpr (TileShape::uses_shared) {
+  UPSWEEP_DEVICE packet_of<item, WarpTile> read(const In& in, const WarpTile& warp_tile, int packet) {
+    if constexpr (shape::uses_shared) {
       return warp_tile.template read<item>(shared, packet);
     } else {
-      auto x = blank<items<item, TileShape::packet_items>>();
+      auto x = blank<packet_of<item, WarpTile>>();
       UPSWEEP_UNROLL
-      for (int k = 0; k < TileShape::packet_items; ++k)
-        if (k < warp_tile.items_from(packet))
-          x[k] = device_access{}.read(in, warp_tile.position(warp_tile.packet_start(packet) + k));
+      for (int k = 0; k < shape::packet_items; ++k)
+        if (k < warp_tile.items_from(packet)) x[k] = device_access{}.read(in, warp_tile.position(packet, k));
       return x;
     }
   }
 
  private:
   // Neighbouring lanes take neighbouring items, a batch of which is in flight at once.
-  template <class WarpTile>
   UPSWEEP_DEVICE void fetch_one_by_one(const In& in, const WarpTile& warp_tile) {
-    constexpr int batch = smaller(int{TileShape::items}, power_of_two_down(32 / words_of<item>));
+    constexpr int batch = smaller(int{shape::items}, power_of_two_down(32 / words_of<item>));
     UPSWEEP_KEEP_ROLLED
     for (int first = full_warp{}.rank(); first < WarpTile::size; first += batch * warp_width) {
       auto x = blank<items<item, batch>>();
@@ -90,63 +85,57 @@ struct loader {
 };
 
 // Loads the plain input, which may move in vectors, and applies the function at each read.
-template <class In, class F, class TileShape>
-struct loader<transformed<In, F>, TileShape> {
+template <class In, class F, class WarpTile>
+struct loader<transformed<In, F>, WarpTile> {
   using item = item_t<transformed<In, F>>;
-  loader<In, TileShape> inner;
+  loader<In, WarpTile> inner;
 
   UPSWEEP_DEVICE auto& values() { return inner.values(); }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void request(const transformed<In, F>& in, const WarpTile& warp_tile) {
     inner.request(in.in, warp_tile);
   }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void settle(const transformed<In, F>& in, const WarpTile& warp_tile) {
     inner.settle(in.in, warp_tile);
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE items<item, TileShape::packet_items> read(const transformed<In, F>& in,
-                                                           const WarpTile& warp_tile, int packet) {
+  UPSWEEP_DEVICE packet_of<item, WarpTile> read(const transformed<In, F>& in, const WarpTile& warp_tile,
+                                                int packet) {
     const auto plain = inner.read(in.in, warp_tile, packet);
-    auto x = blank<items<item, TileShape::packet_items>>();
+    auto x = blank<packet_of<item, WarpTile>>();
     UPSWEEP_UNROLL
-    for (int k = 0; k < TileShape::packet_items; ++k)
+    for (int k = 0; k < WarpTile::packet_items; ++k)
       if (k < warp_tile.items_from(packet)) x[k] = in.f(plain[k]);
     return x;
   }
 };
 
-template <class First, class Second, class TileShape>
-struct loader<zipped<First, Second>, TileShape> {
+template <class First, class Second, class WarpTile>
+struct loader<zipped<First, Second>, WarpTile> {
   using item = both<item_t<First>, item_t<Second>>;
-  loader<First, TileShape> first;
-  loader<Second, TileShape> second;
+  loader<First, WarpTile> first;
+  loader<Second, WarpTile> second;
 
   UPSWEEP_DEVICE auto& values() { return second.values(); }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void request(const zipped<First, Second>& in, const WarpTile& warp_tile) {
     first.request(in.first, warp_tile);
     second.request(in.second, warp_tile);
   }
 
-  template <class WarpTile>
   UPSWEEP_DEVICE void settle(const zipped<First, Second>& in, const WarpTile& warp_tile) {
     first.settle(in.first, warp_tile);
     second.settle(in.second, warp_tile);
   }
 
-  template <class WarpTile>
-  UPSWEEP_DEVICE items<item, TileShape::packet_items> read(const zipped<First, Second>& in,
-                                                           const WarpTile& warp_tile, int packet) {
+  UPSWEEP_DEVICE packet_of<item, WarpTile> read(const zipped<First, Second>& in, const WarpTile& warp_tile,
+                                                int packet) {
     const auto firsts = first.read(in.first, warp_tile, packet);
     const auto seconds = second.read(in.second, warp_tile, packet);
-    auto x = blank<items<item, TileShape::packet_items>>();
+    auto x = blank<packet_of<item, WarpTile>>();
     UPSWEEP_UNROLL
-    for (int k = 0; k < TileShape::packet_items; ++k) x[k] = {firsts[k], seconds[k]};
+    for (int k = 0; k < WarpTile::packet_items; ++k) x[k] = {firsts[k], seconds[k]};
     return x;
   }
 };

@@ -2,13 +2,12 @@
 // whatever the array's own alignment, and touches no byte outside the items asked for.
 #pragma once
 
+#include <upsweep/tuning/fit.hpp>
 #include <upsweep/warp/lane_team.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
-
-inline constexpr int vector_bytes = 16;
 
 // The 16 bytes that start `offset` (0 to 15, and a multiple of `Unit`) bytes into the pair.
 template <int Unit>

@@ -28,8 +28,7 @@ UPSWEEP_DEVICE void put_packet([[maybe_unused]] SharedTile& shared, [[maybe_unus
   if constexpr (std::is_same_v<SharedTile, no_shared_tile>) {
     UPSWEEP_UNROLL
     for (int k = 0; k < PacketItems; ++k)
-      if (k < warp_tile.items_from(packet))
-        device_access{}.write(out, warp_tile.position(warp_tile.packet_start(packet) + k), x[k]);
+      if (k < warp_tile.items_from(packet)) device_access{}.write(out, warp_tile.position(packet, k), x[k]);
   } else {
     warp_tile.write(shared, packet, x);
   }

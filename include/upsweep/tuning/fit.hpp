@@ -1,34 +1,15 @@
-// The shape of a tile: how many threads take how many items each, and whether those wait in shared memory.
+// From a policy, which speaks of bytes, to a tile of some item types.
 #pragma once
 
-#include <upsweep/block/block_team.hpp>
 #include <upsweep/core/fast_path.hpp>
-#include <upsweep/device/tile/shared_tile.hpp>
 #include <upsweep/tuning/policy.hpp>
 
-#if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
-inline namespace UPSWEEP_KERNELS {
+
+// The unit in which tiles move between global and shared memory.
+inline constexpr int vector_bytes = 16;
 
 enum class tile_memory : std::uint8_t { registers, shared, swizzled };
-
-// A thread's neighbouring items are its chunk. It has one packet of them in registers at a time.
-template <int Threads, int Items, int PacketItems, tile_memory Memory, int Resident, int RadixBits,
-          bool StoresInLines>
-struct tile_shape {
-  using team = block_team<Threads>;
-  static constexpr int threads = Threads;
-  static constexpr int warps = Threads / warp_width;
-  static constexpr int items = Items;
-  static constexpr int packet_items = PacketItems;
-  static constexpr int packets = Items / PacketItems;
-  static constexpr int size = Threads * Items;
-  static constexpr bool uses_shared = Memory != tile_memory::registers;
-  static constexpr bool is_swizzled = Memory == tile_memory::swizzled;
-  static constexpr int resident = uses_shared ? Resident : 1;
-  static constexpr int radix_bits = RadixBits;
-  static constexpr bool stores_in_lines = StoresInLines;
-};
 
 // What a policy comes to for some item types.
 struct tile_fit {
@@ -96,6 +77,21 @@ constexpr tile_fit fit_tile(tile_policy policy, shared_needs needs, int value_by
   return {threads, items, larger(needs.least_packet, 1 << log2_up(items) / 2), memory};
 }
 
-}  // namespace UPSWEEP_KERNELS
+// `slot_bytes` is an item's room in shared memory.
+constexpr tile_fit fit_batched_tile(tile_policy policy, int slot_bytes, int value_bytes) {
+  const int chunk =
+      power_of_two_down(smaller(policy.thread_bytes / slot_bytes, policy.thread_bytes * 4 / value_bytes));
+  // A block has 48 KB, and large items leave room for few threads beside the look-back's 33 subtrees.
+  const int room = (46 << 10) - 33 * larger(value_bytes, 128);
+  const int threads = power_of_two_down(room / ((chunk | 1) * slot_bytes + value_bytes));
+  return {smaller(policy.threads, threads), chunk, smaller(chunk, 4), tile_memory::shared};
+}
+
+// Keys that are nearly in order take slots a thread's items apart, and an even distance would put them on few
+// banks.
+constexpr tile_fit fit_onesweep_tile(tile_policy policy, int item_bytes) {
+  const int odd_items = (larger(policy.thread_bytes / larger(4, item_bytes), 1) - 1) | 1;
+  return {policy.threads, odd_items, odd_items, tile_memory::shared};
+}
+
 }  // namespace upsweep::detail
-#endif
