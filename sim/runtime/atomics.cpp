@@ -14,8 +14,6 @@ namespace upsweep::sim {
 namespace detail {
 namespace {
 
-constexpr std::size_t copy_bytes = 16;
-
 // The update between `begin_update` and `end_update`.
 struct {
   strength kind;
@@ -142,16 +140,16 @@ std::uint64_t begin_update(volatile void* address, int bytes, scope reach) {
 }  // namespace detail
 
 // The copy may land at any time until the wait, so it counts as a write at both ends.
-void copy_async(void* shared, const void* global) {
+void copy_async(void* shared, const void* global, std::size_t bytes) {
   using namespace detail;
   thread& self = arrive(__builtin_return_address(0));
-  self.copies.push_back({shared, global, self.where});
+  self.copies.push_back({shared, global, bytes, self.where});
   if (!active->checks) return;
-  stop_if_misaligned(self, shared, copy_bytes, "an asynchronous copy");
-  stop_if_misaligned(self, global, copy_bytes, "an asynchronous copy");
-  active->checks->access(self, {bytes_at(global), copy_bytes, self.where, false});
-  active->checks->access(self, {bytes_at(shared), copy_bytes, self.where, true});
-  active->checks->forget(self, bytes_at(shared), copy_bytes);
+  stop_if_misaligned(self, shared, bytes, "an asynchronous copy");
+  stop_if_misaligned(self, global, bytes, "an asynchronous copy");
+  active->checks->access(self, {bytes_at(global), bytes, self.where, false});
+  active->checks->access(self, {bytes_at(shared), bytes, self.where, true});
+  active->checks->forget(self, bytes_at(shared), bytes);
 }
 
 void wait_for_copies() {
@@ -159,10 +157,10 @@ void wait_for_copies() {
   thread& self = arrive(__builtin_return_address(0));
   for (const pending_copy& copy : self.copies) {
     if (active->checks) {
-      active->checks->access(self, {bytes_at(copy.from), copy_bytes, copy.where, false});
-      active->checks->access(self, {bytes_at(copy.to), copy_bytes, copy.where, true});
+      active->checks->access(self, {bytes_at(copy.from), copy.bytes, copy.where, false});
+      active->checks->access(self, {bytes_at(copy.to), copy.bytes, copy.where, true});
     }
-    std::memcpy(copy.to, copy.from, copy_bytes);
+    std::memcpy(copy.to, copy.from, copy.bytes);
   }
   self.copies.clear();
 }

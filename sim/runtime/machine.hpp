@@ -94,6 +94,7 @@ struct cost_clock {
 struct pending_copy {
   void* to;
   const void* from;
+  std::size_t bytes;
   site where;
 };
 

@@ -6,9 +6,10 @@ set(marked "${CMAKE_CURRENT_BINARY_DIR}/marked/include")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${library}/*.hpp")
 add_custom_command(OUTPUT "${marked}/upsweep/scan.hpp" DEPENDS mark_barriers.cmake ${headers} VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DFROM=${library}" "-DTO=${marked}" -P "${CMAKE_CURRENT_SOURCE_DIR}/mark_barriers.cmake")
-upsweep_add_sim_executable(checker-barrier-removal SOURCES barrier_removal_test.cpp barrier_removal_scans.cu
+upsweep_add_sim_executable(checker-barrier-removal SOURCES barrier_removal_test.cpp barrier_removal_calls.cu
                            "${marked}/upsweep/scan.hpp")
 target_include_directories(checker-barrier-removal BEFORE PRIVATE "${marked}")
+target_compile_definitions(checker-barrier-removal PRIVATE "UPSWEEP_MARKED=\"${marked}\"")
 
 add_executable(checker-command command_test.cpp manual_test.cpp)
 target_compile_definitions(checker-command PRIVATE "UPSWEEP_CHECK=\"$<TARGET_FILE:upsweep-check>\""

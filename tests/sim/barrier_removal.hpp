@@ -1,8 +1,10 @@
-// Between the library's scan, whose barriers have been made removable, and the test that removes them.
+// Between the library's kernels, whose barriers have been made removable, and the test that removes them.
 #pragma once
 
-bool keeps_barrier(const char* file, int line, const char* function);
+#include <functional>
+#include <vector>
 
-// Scans that between them take every path: whole and partial tiles, skewed arrays, tickets, both directions
-// and large items.
-void run_scans();
+bool keeps_barrier(const char* file, int line);
+
+// Calls that between them pass every barrier of the device's kernels.
+std::vector<std::function<void()>> calls_of_every_kernel();

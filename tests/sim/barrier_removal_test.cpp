@@ -1,62 +1,71 @@
-// Takes each barrier out of the library's device scan in turn, and expects a finding.
+// Takes each barrier out of the library's device kernels in turn, and expects a finding.
 #include "barrier_removal.hpp"
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <regex>
 #include <set>
 #include <string>
-#include <tuple>
 
 namespace {
 
-// One line is a different barrier in each instantiation of its function.
-using barrier = std::tuple<const char*, int, const char*>;
+using barrier = std::pair<std::string, int>;  // a file and a line
 
-std::set<barrier> reached;
+std::map<barrier, std::set<std::size_t>> passed_by;  // the numbers of the calls
+std::size_t current_call;
 barrier removed;
 
-std::string describe(const barrier& place) {
-  const auto [file, line, function] = place;
-  return std::string(file) + ':' + std::to_string(line) + " in " + function;
+// The lines of the marked copy that match, under one of its folders.
+std::set<barrier> lines_with(const std::string& folder, const std::regex& pattern) {
+  std::set<barrier> found;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(UPSWEEP_MARKED "/upsweep/" + folder)) {
+    std::ifstream file(entry.path());
+    int number = 0;
+    for (std::string line; std::getline(file, line);)
+      if (++number; std::regex_search(line, pattern)) found.emplace(entry.path().string(), number);
+  }
+  return found;
 }
 
-// The barriers that these scans pass and do not need.
-bool is_spare(const barrier& place) {
-  const auto mentions = [text = describe(place)](const char* part) {
-    return text.find(part) != std::string::npos;
-  };
-  // A broadcast ends with a barrier that frees its memory for the next one, but a tile draws only one ticket.
-  // Large items are not staged, so there is nothing to wait for.
-  return mentions("::rearrange(") || (mentions("::load_stage(") && mentions("::large"));
-}
-
-[[noreturn]] void run_without(const barrier& place) {
+[[noreturn]] void run_without(const barrier& place, const std::set<std::size_t>& numbers) {
   removed = place;
-  run_scans();
+  const auto calls = calls_of_every_kernel();
+  for (const std::size_t number : numbers) calls[number]();
   std::_Exit(0);
 }
 
-TEST(device_scan, is_reported_without_any_one_of_the_barriers_that_it_needs) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  run_scans();
-  const std::set<barrier> all = reached;
-  int needed = 0;
-  for (const barrier& place : all) {
-    if (is_spare(place)) continue;
-    ++needed;
-    EXPECT_EXIT(
-        run_without(place), testing::ExitedWithCode(3),
-        "barrier_removal_scans.cu:[0-9]+: error: .*\\[(shared-race|global-race|uninitialized-read)\\]")
-        << describe(place);
+TEST(barrier_removal, no_barrier_escapes_the_marking) {
+  const std::regex unmarked(R"(^(?!.*keeps_barrier).*(\.sync|sync_block|wait_for_copies|fence)\(\);)");
+  for (const char* folder : {"warp", "block", "device"})
+    EXPECT_EQ(lines_with(folder, unmarked), std::set<barrier>{});
+}
+
+TEST(barrier_removal, a_kernel_is_reported_without_any_one_of_its_barriers) {
+  const auto calls = calls_of_every_kernel();
+  for (current_call = 0; current_call < calls.size(); ++current_call) calls[current_call]();
+  const auto all = passed_by;
+  for (const barrier& place : lines_with("device", std::regex("keeps_barrier")))
+    EXPECT_EQ(all.count(place), 1) << "no call passes " << place.first << ':' << place.second;
+  // The checker lets a shuffle pass on what a lane's fence has ordered. CUDA does not promise that, so the
+  // look-back has a barrier after its fence all the same.
+  const barrier fence = *lines_with("device/look_back", std::regex(R"(^ +\(keeps_barrier.*fence)")).begin();
+  for (const auto& [place, numbers] : all) {
+    if (place == barrier{fence.first, fence.second + 1}) continue;
+    EXPECT_EXIT(run_without(place, numbers), testing::ExitedWithCode(3),
+                "error: .*\\[(shared-race|global-race|uninitialized-read)\\]")
+        << place.first << ':' << place.second;
   }
-  // Staging alone has this many, so fewer would mean that the marking has missed some.
-  EXPECT_GE(needed, 6);
-  RecordProperty("barriers", needed);
+  RecordProperty("barriers", static_cast<int>(all.size()));
 }
 
 }  // namespace
 
-bool keeps_barrier(const char* file, int line, const char* function) {
-  reached.emplace(file, line, function);
-  return removed != barrier{file, line, function};
+bool keeps_barrier(const char* file, int line) {
+  const barrier place{file, line};
+  passed_by[place].insert(current_call);
+  return place != removed;
 }

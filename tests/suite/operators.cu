@@ -55,6 +55,27 @@ TEST(operators, integers_wrap_and_start_from_the_operators_identity) {
   EXPECT_EQ(exclusive_of<int>(ints{12, 10, 0}, up::bit_xor{}), (ints{0, 12, 6}));
 }
 
+TEST(operators, agree_with_the_reference_where_ties_zeros_and_nans_are_common) {
+  const float few[] = {-infinity, -1, -0.0F, 0.0F, 1, infinity, not_a_number};
+  tiny_executor who;
+  seeded_random random(7);
+  for (int round = 0; round < 24; ++round) {
+    // An extreme hides all that follows it, so each round draws from two neighbours.
+    const std::int64_t n = 1 + random.size_below(9);
+    const floats items = tabulate(n, [&](auto /*i*/) { return few[round % 6 + random.below(2)]; });
+    const auto pairs = tabulate(
+        n, [&](auto i) { return up::indexed<float, int>{items[i], static_cast<int>(random.below(99))}; });
+    const auto words = random_items<std::uint32_t>(n, round);
+    check_inclusive(who, items, up::minimum{});
+    check_inclusive(who, items, up::maximum{});
+    check_inclusive(who, pairs, up::arg_min{});
+    check_inclusive(who, pairs, up::arg_max{});
+    check_inclusive(who, words, up::bit_and{});
+    check_inclusive(who, words, up::bit_or{});
+    check_inclusive(who, words, up::bit_xor{});
+  }
+}
+
 TEST(accumulator, the_identity_is_that_of_the_outputs_type) {
   EXPECT_EQ(exclusive_of<std::int16_t>(std::vector<std::int64_t>{5, 3}, up::minimum{}),
             (std::vector<std::int16_t>{32767, 5}));

@@ -5,30 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
-#include <upsweep/core/operators.hpp>
 #include <vector>
 
-namespace up = upsweep;
+#include "reference_operators.hpp"
 
 namespace reference {
-
-template <class T, class Op>
-T combine(const Op& op, const T& a, const T& b) {
-  if constexpr (!std::is_arithmetic_v<T>) {
-    return op(a, b);
-  } else if constexpr (std::is_same_v<Op, up::plus> || std::is_same_v<Op, up::times>) {
-    using wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-    const auto x = static_cast<wide>(a);  // NOLINT(bugprone-signed-char-misuse): a number, not a character
-    const auto y = static_cast<wide>(b);  // NOLINT(bugprone-signed-char-misuse): likewise
-    return static_cast<T>(std::is_same_v<Op, up::plus> ? x + y : x * y);
-  } else if constexpr (std::is_same_v<Op, up::minimum>) {
-    return b < a ? b : a;
-  } else if constexpr (std::is_same_v<Op, up::maximum>) {
-    return a < b ? b : a;
-  } else {
-    return static_cast<T>(op(a, b));
-  }
-}
 
 template <class T>
 struct optional_of {

@@ -115,10 +115,10 @@ inline std::uint64_t add(std::uint64_t* counter, std::uint64_t x) {
 
 // ---- Moving tiles ----
 
-inline void start_copy(vector* shared, const vector* global) { sim::copy_async(shared, global); }
+inline void start_copy(vector* shared, const vector* global) { sim::copy_async(shared, global, 16); }
 template <class T>
 void start_item_copy(T* shared, const T* global) {
-  *shared = *global;
+  sim::copy_async(shared, global, sizeof(T));
 }
 inline void wait_for_copies() { sim::wait_for_copies(); }
 inline void prefetch(const vector* /*global*/, int /*vectors*/) {}

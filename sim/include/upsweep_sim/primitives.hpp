@@ -82,8 +82,8 @@ UPSWEEP_SIM_INLINE void store_relaxed(std::uint32_t* address, std::uint32_t valu
   detail::atomic_store(address, 4, value);
 }
 
-// Copies 16 aligned bytes, which land only when the calling thread waits.
-void copy_async(void* shared, const void* global);
+// Copies 4, 8 or 16 bytes, aligned to their number, which land only when the calling thread waits.
+void copy_async(void* shared, const void* global, std::size_t bytes);
 void wait_for_copies();
 
 }  // namespace upsweep::sim

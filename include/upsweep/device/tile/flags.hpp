@@ -89,7 +89,7 @@ struct tile_flags {
     return TileShape::uses_shared && TileShape::items >= warp_width && count <= 2 * TileShape::items;
   }
 
-  // Calls put(rank, fetch(j)) for each set bit, and ends with a barrier. It fetches every j, and before any
+  // Calls put(rank, fetch(j)) for each set bit. The caller synchronizes. It fetches every j, and before any
   // put of a rank that high, so it can pack items in place.
   template <class Fetch, class Put>
   UPSWEEP_DEVICE void pack(const Fetch& fetch, const Put& put) const {
@@ -115,7 +115,6 @@ struct tile_flags {
         before += count_ones(bits[k]);
       }
     }
-    full_warp{}.sync();
   }
 
   // Calls use(place, fetch(is_set, j)) for each set bit, and perhaps for other j. `count` is that of

@@ -1,0 +1,69 @@
+#include "barrier_removal.hpp"
+
+// After the declaration that the marked headers call.
+#include "../support/suite.hpp"
+
+namespace {
+
+constexpr int n = 9000;
+
+struct is_odd {
+  bool operator()(int x) const { return x % 2 != 0; }
+};
+
+// A lane then counts flags that other lanes wrote.
+struct long_chunks : tiny_tiles {
+  static constexpr auto select = &one_tile<64, 256, 2>;
+};
+
+struct arrays {
+  tiny_executor gpu;
+  up::buffer<int> in = make_array(gpu, tabulate(n + 1, [](auto i) { return static_cast<int>(i * i % 601); }));
+  up::buffer<int> out = make_output<int>(gpu, n + 1);
+  up::buffer<int> more = make_output<int>(gpu, n + 1);
+  up::buffer<int> count = make_output<int>(gpu, 1);
+  up::buffer<int> offsets = make_array(gpu, std::vector{0, 3, 3, 700, n});
+
+  explicit arrays(up::progress progress = up::progress::launch_order) : gpu({}, {progress}) {}
+};
+
+template <class Call>
+std::function<void()> with_arrays(Call call, up::progress progress = up::progress::launch_order) {
+  return [=] {
+    arrays all(progress);
+    call(all);
+    all.gpu.wait();
+  };
+}
+
+}  // namespace
+
+std::vector<std::function<void()>> calls_of_every_kernel() {
+  return {
+      with_arrays(
+          [](arrays& a) { up::inclusive_scan(a.gpu, a.in.data() + 1, a.out.data() + 1, up::reversed(n)); },
+          up::progress::ticket),
+      with_arrays([](arrays& a) { up::inclusive_scan(a.gpu, a.in, a.out, up::axis{1, n / 3, 3}); }),
+      with_arrays([](arrays& a) { up::inclusive_scan(a.gpu, a.in, a.out, up::by_offsets(a.offsets, 4, n)); }),
+      with_arrays([](arrays& a) { up::select(a.gpu, a.in, a.in, a.count, n, is_odd{}); }),
+      with_arrays([](arrays& a) {
+        up::detail::tuned_context<long_chunks> gpu;
+        up::select(gpu, a.in, a.out, a.count, n, is_odd{});
+        gpu.wait();
+      }),
+      with_arrays([](arrays& a) { up::partition(a.gpu, a.in, a.out, a.more, a.count, n, is_odd{}); }),
+      with_arrays([](arrays& a) { up::reduce_by_key(a.gpu, a.in, a.in, a.out, a.more, a.count, n); }),
+      with_arrays([](arrays& a) { up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, 400); }),
+      with_arrays([](arrays& a) {
+        up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, up::rows{5, n / 5}, up::ascending.bits(0, 8));
+      }),
+      // Blocks that start out of order count each other's keys.
+      with_arrays([](arrays& a) {
+        const hostile_settings hostile(false);
+        up::sort(a.gpu, a.in, a.out, n);
+        a.gpu.wait();
+      }),
+      with_arrays([](arrays& a) { up::top_k(a.gpu, a.in, a.out, a.more, n, 5); }),
+      with_arrays([](arrays& a) { up::group_by(a.gpu, a.in, a.out, a.more, n / 3, 300); }),
+  };
+}
