@@ -38,7 +38,7 @@ void add_select_families(family_list& families);
 void add_sort_families(family_list& families);
 void add_pair_sort_families(family_list& families);
 
-int count_multiprocessors();
+upsweep::detail::card card_at_hand();
 
 // Inputs of just under 2^log bytes.
 inline std::vector<input> sizes(std::initializer_list<int> logs, int item_bytes) {

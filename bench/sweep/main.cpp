@@ -17,17 +17,26 @@ using times = std::vector<std::vector<double>>;  // in microseconds, by input an
 
 constexpr int usual_prefetch = 2;
 
+using upsweep::detail::card;
+using upsweep::detail::tile_size;
+
+// Tiles go by their numbers.
 struct choice {
   int small;
   int large;
   int large_from;
+  int huge;
+  int huge_from;
 
-  // As the library's dispatch chooses.
-  int tile_for(const family& tried, const input& given, int multiprocessors) const {
-    const tile_policy& tile = tried.tiles[large];
-    const std::int64_t tiles =
-        given.items * tried.item_bytes / (std::int64_t{tile.threads} * tile.thread_bytes);
-    return tiles >= std::int64_t{multiprocessors} * large_from ? large : small;
+  int tile_for(const family& tried, const input& given, card at_hand) const {
+    upsweep::detail::tiling_policy policy{tried.tiles[small], tried.tiles[large], large_from, 0};
+    policy.huge = tried.tiles[huge];
+    policy.huge_from = huge_from;
+    const auto items_in = [&](tile_policy tile) {
+      return tile.threads * (tile.thread_bytes / tried.item_bytes);
+    };
+    const tile_size size = best_tile_size(policy, at_hand, {given.items, given.items}, items_in);
+    return size == tile_size::small ? small : size == tile_size::large ? large : huge;
   }
 };
 
@@ -50,16 +59,19 @@ double cost(const times& taken, const CandidateFor& candidate_for) {
   return sum;
 }
 
-choice best_tiles(const family& tried, const times& taken, int multiprocessors) {
+choice best_tiles(const family& tried, const times& taken, card at_hand) {
+  // A third size is one more kernel to compile, so it must gain a tenth on some input, or as much in all.
+  constexpr double price_of_huge = 0.1;
+  const int count = static_cast<int>(tried.tiles.size());
   choice best{};
   double least = std::numeric_limits<double>::infinity();
-  const int count = static_cast<int>(tried.tiles.size());
-  for (int small = 0; small < count; ++small) {
-    for (int large = 0; large < count; ++large) {
-      for (const int large_from : {1, 2, 3, 4, 6, 8, 16, 32}) {
-        const choice one{small, large, large_from};
+  for (int tiles = 0; tiles < count * count * count; ++tiles) {
+    for (const int large_from : {1, 2, 3, 4, 6, 8, 16}) {
+      for (const int huge_from : {0, 4, 8, 16}) {
+        const choice one{tiles % count, tiles / count % count, large_from, tiles / count / count, huge_from};
         const double sum =
-            cost(taken, [&](std::size_t i) { return one.tile_for(tried, tried.inputs[i], multiprocessors); });
+            cost(taken, [&](std::size_t i) { return one.tile_for(tried, tried.inputs[i], at_hand); }) +
+            (huge_from == 0 ? 0 : price_of_huge);
         if (sum < least) best = one;
         least = std::min(least, sum);
       }
@@ -69,7 +81,7 @@ choice best_tiles(const family& tried, const times& taken, int multiprocessors) 
 }
 
 // The tiles first, and then the prefetch for the best of them.
-void sweep(const family& tried, int multiprocessors) {
+void sweep(const family& tried, card at_hand) {
   fmt::print("\n{}, in microseconds\n{:<22}", tried.name, "");
   for (const input& given : tried.inputs) fmt::print("{:>10}", given.name);
   fmt::print("\n");
@@ -83,14 +95,14 @@ void sweep(const family& tried, int multiprocessors) {
   }
   for (int tile = 0; tile < static_cast<int>(tried.tiles.size()); ++tile)
     print_row(as_code(tried.tiles[tile]), by_tile, tile);
-  const choice best = best_tiles(tried, by_tile, multiprocessors);
+  const choice best = best_tiles(tried, by_tile, at_hand);
 
   constexpr int choices = static_cast<int>(std::size(prefetch_choices));
   times by_prefetch;
   for (const input& given : tried.inputs) {
     const timer time = tried.prepare(given);
     std::vector<double>& row = by_prefetch.emplace_back();
-    for (int k = 0; k < choices; ++k) row.push_back(time(best.tile_for(tried, given, multiprocessors), k));
+    for (int k = 0; k < choices; ++k) row.push_back(time(best.tile_for(tried, given, at_hand), k));
   }
   std::vector<double> costs;
   for (int k = 0; k < choices; ++k) {
@@ -98,8 +110,10 @@ void sweep(const family& tried, int multiprocessors) {
     costs.push_back(cost(by_prefetch, [&](std::size_t /*input*/) { return k; }));
   }
   const int prefetch = prefetch_choices[std::min_element(costs.begin(), costs.end()) - costs.begin()];
-  fmt::print("return {{{}, {}, {}, {} << 20}};\n", as_code(tried.tiles[best.small]),
-             as_code(tried.tiles[best.large]), best.large_from, prefetch >> 20);
+  const std::string huge =
+      best.huge_from == 0 ? "" : fmt::format(", 5, {}, {}", as_code(tried.tiles[best.huge]), best.huge_from);
+  fmt::print("return {{{}, {}, {}, {} << 20{}}};\n", as_code(tried.tiles[best.small]),
+             as_code(tried.tiles[best.large]), best.large_from, prefetch >> 20, huge);
   std::fflush(stdout);
 }
 
@@ -114,11 +128,11 @@ void run(const std::string& filter) {
                [&](const family& one) { return one.name.find(filter) != std::string::npos; });
   if (chosen.empty()) throw std::runtime_error(fmt::format("no family's name contains '{}'", filter));
 
-  const machine card = measure_machine("");
+  const machine measured = measure_machine("");
   fmt::print(
       "{}; a 1 GiB copy runs at {:.0f} GB/s. Each table ends with its row for include/upsweep/tuning/.\n",
-      card.card, card.copy_gbps);
-  for (const family& one : chosen) sweep(one, count_multiprocessors());
+      measured.card, measured.copy_gbps);
+  for (const family& one : chosen) sweep(one, card_at_hand());
 }
 
 }  // namespace

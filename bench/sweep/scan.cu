@@ -43,6 +43,10 @@ void add_scan_families(family_list& families) {
                                    make_tiled_family<sums<float, true>>("reduce of 4 bytes", 4)});
 }
 
-int count_multiprocessors() { return up::context{}.detail_facts().multiprocessors; }
+up::detail::card card_at_hand() {
+  const up::context gpu;
+  return {up::detail::chip_of(gpu), gpu.detail_facts().multiprocessors,
+          gpu.detail_facts().shared_bytes_per_multiprocessor};
+}
 
 }  // namespace bench

@@ -8,6 +8,8 @@ namespace upsweep::detail {
 // For select, partition, nonzero, unique and run_lengths, by the size of an input item.
 constexpr tiling_policy select_policy_for(chip which, int /*bytes*/) {
   if (which == chip::amd) return {{128, 64, 6}, {128, 128, 6}, 4, 0};
+  // On an H100, 2^21 words take 7.6 us with small tiles and 10.0 with large ones, and 2^22 take 12.6
+  // and 11.9.
   return {{128, 64, 8}, {128, 256, 6}, 3, 4 << 20};
 }
 
@@ -15,6 +17,8 @@ constexpr tiling_policy select_policy_for(chip which, int /*bytes*/) {
 constexpr tiling_policy reduce_by_key_policy_for(chip which, int bytes) {
   const int resident = bytes > 8 ? 5 : 6;
   if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
+  // 2^28 floats in runs of 4 take 1.30 ms, and 1.38 with twice the prefetch.
+  if (which == chip::h100) return {{128, 64, resident}, {128, 256, resident}, 4, 2 << 20};
   return {{128, 64, resident}, {128, 256, resident}, 4, 4 << 20};
 }
 

@@ -101,7 +101,7 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
   if (items == 0) return;
   if (row.capacity <= batch_capacity<Tuning, Job>(gpu))
     return sort_short_rows<Tuning>(gpu, verb, job, rows, row);
-  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, items, [&](auto tile) {
+  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {items, row.capacity}, [&](auto tile) {
     using shape = decltype(tile);
     const std::int64_t tiles_per_row = tiles_in_row<shape>(row.capacity);
     const onesweep_memory<Job> memory(gpu, verb, job, items, rows, rows * tiles_per_row, is_in_place);
@@ -131,7 +131,7 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
   const int limit = batch_capacity<Tuning, Job>(gpu) / 2;
   const std::int64_t most_long = smaller(ragged.table.segments, n / (limit + 1));
   const fault wrong = prepare_fault(gpu, verb, wrong_offset);
-  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, n, [&](auto tile) {
+  with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {n, n / ragged.table.segments}, [&](auto tile) {
     using shape = decltype(tile);
     const std::int64_t tiles = most_long == 0 ? 0 : n / shape::size + most_long;
     const lease claimed = temporary<long_segment>(gpu, verb, most_long);

@@ -28,7 +28,7 @@ struct block_size {
 
 // What a block may ask for at launch, beside what the kernel declares.
 inline int spare_shared_bytes(const context& gpu) {
-  return gpu.detail_facts().shared_bytes_per_multiprocessor - (28 << 10);
+  return gpu.detail_facts().shared_bytes_per_multiprocessor - declared_shared_bytes;
 }
 
 // For the library's own kernels.

@@ -132,7 +132,7 @@ class batched_agent {
       }
       if (!plan_.looks_back) return;
       if (is_full() && !after.present) after = {tree.fold(before, index() + 1, op()).value, true};
-      if (chunk_at(0).count > 0) before = tree.fold(before, index(), op());
+      if (first_chunk().count > 0) before = tree.fold(before, index(), op());
     }
     scan(before, after);
     store();
@@ -151,7 +151,7 @@ class batched_agent {
   UPSWEEP_DEVICE chunk_tree<value> reduce() {
     const chunk_tree<value> tree{shared_.totals + (static_cast<int>(threadIdx.x) - index() * column_.width()),
                                  column_.width(), index()};
-    tree.up_sweep(is_full() ? chunk_at(0).total(range_) : blank<value>(), is_full(), chunks(), op());
+    tree.up_sweep(is_full() ? first_chunk().total(range_) : blank<value>(), is_full(), chunks(), op());
     return tree;
   }
 
@@ -172,11 +172,13 @@ class batched_agent {
   // Where lines have one chunk, a thread may have several.
   template <bool Certain>
   UPSWEEP_DEVICE void scan(const prefix<value, Certain>& before, const prefix<value, false>& after) const {
+    auto chunk = first_chunk();
+    if (!Job::writes_along_the_row && !chunk.ends_line) return;
     UPSWEEP_KEEP_ROLLED
-    for (int step = 0; slab() + step < column_.slabs; step += column_.stride()) {
-      const auto chunk = chunk_at(step);
-      if (Job::writes_along_the_row || chunk.ends_line)
-        chunk.scan(is_full() ? range_ : chunk.measure(), before, after, layout_.length);
+    for (int next = slab(); next < column_.slabs; next += column_.stride()) {
+      chunk.line = column_.line(next);
+      chunk.scan(is_full() ? range_ : chunk.measure(), before, after, layout_.length);
+      chunk.slots += column_.stride() * layout_.pitch * column_.width();
     }
   }
 
@@ -189,15 +191,13 @@ class batched_agent {
     }
   }
 
-  // The thread's chunk, `step` slabs after its first.
-  UPSWEEP_DEVICE auto chunk_at(int step) const {
-    const int left = slab() + step < column_.slabs ? column_.rows - index() * TileShape::chunk : 0;
-    const int first = (column_.rank + step) * layout_.pitch * column_.width() + column_.index;
+  UPSWEEP_DEVICE batched_chunk<Job, TileShape> first_chunk() const {
+    const int left = slab() < column_.slabs ? column_.rows - index() * TileShape::chunk : 0;
+    const int first = column_.rank * layout_.pitch * column_.width() + column_.index;
     const int count = smaller(left, int{TileShape::chunk});
     const bool starts_line = column_.down == 0 && index() == 0;
     const bool ends_line = column_.down == last_tile() && left <= TileShape::chunk;
-    return batched_chunk<Job, TileShape>{
-        job_, slots() + first, column_.width(), count, column_.line(slab() + step), starts_line, ends_line};
+    return {job_, slots() + first, column_.width(), count, column_.line(slab()), starts_line, ends_line};
   }
 
   static UPSWEEP_DEVICE batched_slot<Job>* slots() {

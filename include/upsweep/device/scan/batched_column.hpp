@@ -56,13 +56,15 @@ class batched_column {
     const int first_slab = layout_.chunks.divide(rank);
     const int first_row = (rank - first_slab * static_cast<int>(layout_.chunks.value)) * TileShape::chunk;
     const int count = smaller(rows - first_row, int{TileShape::chunk});
+    const std::int64_t slab_step = sign * (lie_across() ? width() : layout_.length * inner());
+    std::int64_t start = flip(first_ + first_row * inner()) + first_slab * slab_step;
+    int slot = rank * layout_.pitch * width() + index;
     UPSWEEP_KEEP_ROLLED
-    for (int step = 0; first_slab + step < slabs; step += stride()) {
-      const int slot = (rank + step) * layout_.pitch * width() + index;
-      std::int64_t position = flip(first_ + first_row * inner() +
-                                   (first_slab + step) * (lie_across() ? width() : layout_.length * inner()));
+    for (int slab = first_slab; slab < slabs; slab += stride(), start += stride() * slab_step) {
+      std::int64_t position = start;
       UPSWEEP_UNROLL_BY_8
       for (int k = 0; k < count; ++k, position += sign * inner()) move(slot + k * width(), position);
+      slot += stride() * layout_.pitch * width();
     }
   }
 

@@ -18,8 +18,8 @@ void run_scan(Context& gpu, const char* verb, const Job& job, const marked_shape
 
 template <class Tiling>
 int warp_tile_size(const context& gpu, std::int64_t items) {
-  const tiling_policy policy = Tiling::policy(chip_of(gpu));
-  return Tiling::fit(suits_large_tiles<Tiling>(gpu, items) ? policy.large : policy.small).items * warp_width;
+  const tile_policy tile = tile_of(Tiling::policy(chip_of(gpu)), best_tile_size<Tiling>(gpu, {items, items}));
+  return Tiling::fit(tile).items * warp_width;
 }
 
 // Totals take a scan of their own, which goes first in case the other works in place.

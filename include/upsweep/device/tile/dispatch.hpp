@@ -24,27 +24,25 @@ void with_chip([[maybe_unused]] const context& gpu, const Use& use) {
 }
 
 template <class Tiling>
-bool suits_large_tiles(const context& gpu, std::int64_t items) {
+tile_size best_tile_size(const context& gpu, row_sizes rows) {
   const backend::device_facts& facts = gpu.detail_facts();
-  const tiling_policy policy = Tiling::policy(chip_of(gpu));
-  return facts.shared_bytes_per_multiprocessor >= least_shared_bytes_for_large_tiles(chip_of(gpu)) &&
-         items / Tiling::fit(policy.large).size() >= std::int64_t{facts.multiprocessors} * policy.large_from;
+  const card at_hand{chip_of(gpu), facts.multiprocessors, facts.shared_bytes_per_multiprocessor};
+  const auto items_in = [](tile_policy tile) { return Tiling::fit(tile).size(); };
+  return best_tile_size(Tiling::policy(at_hand.nearest), at_hand, rows, items_in);
 }
 
-// Each size that may be taken is a kernel to compile.
-enum class tile_size : std::uint8_t { small, large, best };
-
-// Calls use(shape) with the tile_shape for so many items.
+// Calls use(shape) with the tile_shape for such rows. Each size that may be taken is a kernel to compile.
 template <class Tiling, tile_size Size = tile_size::best, class Use>
-void with_tile_shape(const context& gpu, std::int64_t items, const Use& use) {
+void with_tile_shape(const context& gpu, row_sizes rows, const Use& use) {
   if constexpr (Size == tile_size::best) {
-    if (suits_large_tiles<Tiling>(gpu, items))
-      return with_tile_shape<Tiling, tile_size::large>(gpu, items, use);
-    with_tile_shape<Tiling, tile_size::small>(gpu, items, use);
+    const tile_size size = best_tile_size<Tiling>(gpu, rows);
+    if (size == tile_size::huge) return with_tile_shape<Tiling, tile_size::huge>(gpu, rows, use);
+    if (size == tile_size::large) return with_tile_shape<Tiling, tile_size::large>(gpu, rows, use);
+    with_tile_shape<Tiling, tile_size::small>(gpu, rows, use);
   } else {
     with_chip(gpu, [&](auto which) {
       constexpr tiling_policy policy = Tiling::policy(decltype(which)::value);
-      constexpr tile_policy tile = Size == tile_size::large ? policy.large : policy.small;
+      constexpr tile_policy tile = tile_of(policy, Size);
       constexpr tile_fit fit = Tiling::fit(tile);
       use(tile_shape<fit.threads, fit.items, fit.packet_items, fit.memory, tile.resident, policy.radix_bits,
                      tile.stores_in_lines>{});
@@ -101,24 +99,25 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Agent::shape::threads, Agent::shape::resid
 template <class Tiling, tile_size Size = tile_size::best, class Task, class Layout>
 void dispatch_agent(context& gpu, const char* verb, const Task& task, const Layout& layout,
                     bool orders_memory = false) {
-  with_tile_shape<Tiling, Size>(gpu, layout.rows() * layout.longest_row(), [&](auto tile) {
-    using shape = decltype(tile);
-    using agent = typename Tiling::template agent<shape>;
-    constexpr int tile_bytes = shape::size * Tiling::needs.item_bytes;
-    // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far as
-    // that stays well under 1% of the input.
-    constexpr int spacing = power_of_two_down(smaller(tile_bytes / 1024, 16));
-    constexpr int words = larger(int{words_of<typename agent::state>}, spacing);
-    const std::int64_t per_row = tiles_in_row<shape>(layout.longest_row());
-    const std::int64_t tiles = layout.rows() * per_row;
-    // Where all tiles can be resident at once, they ask for all the input at once anyway.
-    const backend::device_facts& facts = gpu.detail_facts();
-    const int resident = facts.multiprocessors * (facts.shared_bytes_per_multiprocessor / tile_bytes);
-    const int ahead = tiles > resident ? Tiling::policy(chip_of(gpu)).prefetch_bytes / tile_bytes : 0;
-    const tile_grid grid{tiles, per_row, 1, words, shape::radix_bits, {shape::threads}, orders_memory};
-    const tiled_rows<Layout> rows{layout, static_cast<int>(per_row), ahead * shape::size};
-    launch_tiles(gpu, verb, grid, consume_tiles<agent, Task, Layout>, task, rows);
-  });
+  with_tile_shape<Tiling, Size>(
+      gpu, {layout.rows() * layout.longest_row(), layout.longest_row()}, [&](auto tile) {
+        using shape = decltype(tile);
+        using agent = typename Tiling::template agent<shape>;
+        constexpr int tile_bytes = shape::size * Tiling::needs.item_bytes;
+        // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far
+        // as that stays well under 1% of the input.
+        constexpr int spacing = power_of_two_down(smaller(tile_bytes / 1024, 16));
+        constexpr int words = larger(int{words_of<typename agent::state>}, spacing);
+        const std::int64_t per_row = tiles_in_row<shape>(layout.longest_row());
+        const std::int64_t tiles = layout.rows() * per_row;
+        // Where all tiles can be resident at once, they ask for all the input at once anyway.
+        const backend::device_facts& facts = gpu.detail_facts();
+        const int resident = facts.multiprocessors * (facts.shared_bytes_per_multiprocessor / tile_bytes);
+        const int ahead = tiles > resident ? Tiling::policy(chip_of(gpu)).prefetch_bytes / tile_bytes : 0;
+        const tile_grid grid{tiles, per_row, 1, words, shape::radix_bits, {shape::threads}, orders_memory};
+        const tiled_rows<Layout> rows{layout, static_cast<int>(per_row), ahead * shape::size};
+        launch_tiles(gpu, verb, grid, consume_tiles<agent, Task, Layout>, task, rows);
+      });
 }
 
 }  // namespace UPSWEEP_KERNELS
