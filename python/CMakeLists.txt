@@ -60,6 +60,8 @@ if(UPSWEEP_PYTHON_SIMULATOR)
   upsweep_add_sim_executable(python-on-simulator UNCHECKED SOURCES tests/simulator/main.cpp ${device_sources})
   target_link_libraries(python-on-simulator PRIVATE host_side Python::Python)
   target_compile_options(python-on-simulator PRIVATE -O1)
+  # Its tests hardly run the host's kernels, which build much faster like this.
+  target_compile_options(host_side PRIVATE -O0)
   return()
 endif()
 

@@ -1,4 +1,5 @@
-// The seam. Every back end defines the same functions in `upsweep::backend`; cuda.hpp says what each does.
+// The seam. Every back end defines the same functions in `upsweep::backend`; docs/back-ends.md is their
+// contract.
 #pragma once
 
 #include <upsweep/backend/compiler.hpp>

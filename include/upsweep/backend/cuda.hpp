@@ -12,14 +12,11 @@ inline namespace UPSWEEP_BACKEND {
 namespace backend {
 
 inline constexpr const char* name = "CUDA";
-// Picks the sizes of tiles, and whether blocks can be trusted to start in order.
 inline constexpr bool is_like_amd = false;
 
-// One bit for each lane of a hardware warp.
 using mask_word = std::uint32_t;
 inline constexpr int max_lanes = 32;
 
-// The unit in which tiles move.
 using vector = uint4;
 
 template <class... Parameters>
@@ -30,7 +27,6 @@ UPSWEEP_HIDDEN status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 th
                           queue);
 }
 
-// Lets a kernel's launches ask for this much shared memory. Otherwise a block has 48 KB in all.
 template <class Kernel>
 UPSWEEP_HIDDEN status allow_shared_bytes(Kernel kernel, int bytes) {
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
@@ -49,17 +45,15 @@ UPSWEEP_DEVICE int lane() {
   return static_cast<int>(id);
 }
 
-// The `shared_bytes` of the launch, aligned to 128.
 UPSWEEP_DEVICE void* launch_shared_memory() {
   // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it has no initializer
   extern __shared__ __align__(128) unsigned char upsweep_launch_shared[];
   return upsweep_launch_shared;
 }
 
-// Only the simulator can afford to check what a caller promises.
 UPSWEEP_DEVICE void expect(bool /*promise*/, const char* /*complaint*/) {}
 
-// A promise that depends on the chip's lanes, which AMD's chips check too. Here the compiler already has.
+// Every chip has 32 lanes, so the compiler has checked already.
 UPSWEEP_DEVICE void insist(bool /*promise*/, const char* /*complaint*/) {}
 
 UPSWEEP_DEVICE void sync_lanes(mask_word mask) { __syncwarp(mask); }
@@ -76,12 +70,11 @@ UPSWEEP_DEVICE std::uint32_t shuffle(mask_word mask, std::uint32_t word, int sou
   return __shfl_sync(mask, word, source_lane);
 }
 
-// Whether some moves among neighbouring lanes, as many as a power of two, beat the general shuffle.
 inline constexpr bool has_lane_moves = false;
 template <detail::lane_move Move>
 __device__ std::uint32_t move_lanes(mask_word mask, std::uint32_t word, int span);
 
-// The lanes of a full warp that pass the same byte. Eight votes are much faster than one match.
+// Eight votes are much faster than one match.
 UPSWEEP_DEVICE mask_word match_byte(mask_word mask, std::uint32_t byte) {
   UPSWEEP_UNROLL
   for (int bit = 0; bit < 8; ++bit) {
@@ -96,7 +89,6 @@ UPSWEEP_DEVICE mask_word match_byte(mask_word mask, std::uint32_t byte) {
   return mask;
 }
 
-// Reductions of 32-bit integers in one instruction.
 #if __CUDA_ARCH__ >= 800
 inline constexpr bool reduces_words = true;
 template <class Word>
@@ -121,7 +113,7 @@ template <class Word>
 __device__ Word lanes_maximum(mask_word mask, Word x);
 #endif
 
-// ---- Across blocks: atomic at device scope, and ordering nothing else ----
+// ---- Across blocks ----
 
 UPSWEEP_DEVICE std::uint64_t load_relaxed(const std::uint64_t* address) {
   std::uint64_t word = 0;
@@ -133,7 +125,6 @@ UPSWEEP_DEVICE void store_relaxed(std::uint64_t* address, std::uint64_t word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
 
-// Two words, aligned to 16 bytes, each of which is atomic on its own.
 UPSWEEP_DEVICE void load_two_relaxed(const std::uint64_t* address, std::uint64_t* words) {
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                : "=l"(words[0]), "=l"(words[1])
@@ -146,14 +137,10 @@ UPSWEEP_DEVICE void store_two_relaxed(std::uint64_t* address, const std::uint64_
                : "memory");
 }
 
-// The reads, some milliseconds' worth, after which a block takes it that the one it waits for has not
-// started.
 inline constexpr int patient_reads = 1 << 14;
 
-// Makes a store after it a release, and a load before it an acquire.
 UPSWEEP_DEVICE void fence() { __threadfence(); }
 
-// Returns the old value, and starts again from 0 after `last`.
 UPSWEEP_DEVICE std::uint32_t count_up_to(std::uint32_t* counter, std::uint32_t last) {
   return atomicInc(counter, last);
 }
@@ -167,7 +154,6 @@ UPSWEEP_DEVICE std::uint64_t add(std::uint64_t* counter, std::uint64_t x) {
 
 // ---- Moving tiles ----
 
-// The bytes are there for the calling thread after its next wait_for_copies().
 UPSWEEP_DEVICE void start_copy(vector* shared, const vector* global) {
 #if __CUDA_ARCH__ >= 800
   const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
@@ -177,7 +163,6 @@ UPSWEEP_DEVICE void start_copy(vector* shared, const vector* global) {
 #endif
 }
 
-// The same for one item of 4, 8 or 16 bytes, aligned to its size.
 template <class T>
 UPSWEEP_DEVICE void start_item_copy(T* shared, const T* global) {
 #if __CUDA_ARCH__ >= 800
@@ -195,21 +180,19 @@ UPSWEEP_DEVICE void wait_for_copies() {
 #endif
 }
 
-// A hint to bring these vectors into the last-level cache.
 UPSWEEP_DEVICE void prefetch([[maybe_unused]] const vector* global, [[maybe_unused]] int vectors) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(vectors * 16));
 #endif
 }
 
-// A store of something that this kernel will not read again.
 UPSWEEP_DEVICE void store_streaming(vector* global, vector value) {
   asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(value.x), "r"(value.y),
                "r"(value.z), "r"(value.w));
 }
 
-// A store of 4 or 8 bytes under a predicate. Left to itself, the compiler branches around each one, and works
-// out every address afresh inside the branch.
+// Left to itself, the compiler branches around each store, and works out every address afresh inside the
+// branch.
 template <class T>
 UPSWEEP_DEVICE void store_if(bool condition, T* address, const T& value) {
   if constexpr (sizeof(T) == 4) {
@@ -225,7 +208,6 @@ UPSWEEP_DEVICE void store_if(bool condition, T* address, const T& value) {
   }
 }
 
-// The 32 bits that start `bits` (0 to 31) into the pair.
 UPSWEEP_DEVICE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, int bits) {
   return __funnelshift_r(low, high, bits);
 }
