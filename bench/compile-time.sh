@@ -2,6 +2,7 @@
 # Times nvcc on one float scan, with Upsweep and with CUB, and on an empty file. Each is the best of three.
 set -euo pipefail
 include=$(realpath "$(dirname "$0")/../include")
+"$include/../scripts/install-cub.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -20,6 +21,6 @@ END
 
 TIMEFORMAT=%R
 for name in empty upsweep cub; do
-  best=$(for _ in 1 2 3; do { time nvcc -O3 -std=c++17 -arch=sm_90 -I"$include" -c $name.cu; } 2>&1; done | sort -n | sed -n 1p)
+  best=$(for _ in 1 2 3; do { time nvcc -O3 -std=c++17 -arch=sm_90 -I"$include" -I"$include/../build/cub/headers" -c $name.cu; } 2>&1; done | sort -n | sed -n 1p)
   printf '%-8s %s s\n' $name "$best"
 done
