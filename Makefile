@@ -38,7 +38,6 @@ test-webgpu: configure-webgpu
 	cmake --build --preset webgpu -j $(JOBS)
 	ctest --test-dir build/webgpu/webgpu -j $(JOBS) --output-on-failure --no-tests=error --timeout 300
 
-test-all: export ALL_SIMULATED = 1
 test-all: test test-packaging test-python test-mpi test-hip test-compilers test-webgpu lint
 
 lint: configure

@@ -4,7 +4,6 @@ import dataclasses
 import fcntl
 import importlib
 import os
-import random
 import sys
 from collections.abc import Callable
 
@@ -17,25 +16,6 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 ON_SIMULATOR = "_native" in sys.builtin_module_names
 if ON_SIMULATOR:
     sys.modules["upsweep._native"] = importlib.import_module("_native")
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--seeded-part", type=float, default=1, help="run this share of each test's cases, and at least one"
-    )
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config, items):
-    seeded = random.Random(0)
-    seen = set()
-    kept, dropped = [], []
-    for item in items:
-        is_kept = seeded.random() < config.getoption("seeded_part") or item.function not in seen
-        (kept if is_kept else dropped).append(item)
-        seen.add(item.function)
-    config.hook.pytest_deselected(items=dropped)
-    items[:] = kept
 
 
 @dataclasses.dataclass

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # run.sh [PYTEST OPTIONS]: builds the package from a git URL as a user would, and tests the wheel. With no GPU, it
-# builds only the host's kernels. Then a seeded part of the tests runs the device's side on the simulator.
-# ALL_SIMULATED=1 runs all of those. EVERYTHING=1 does too, and builds CUDA's kernels in any case.
+# builds only the host's kernels, unless EVERYTHING=1. Then it tests the device's side on the simulator.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 root=$PWD
@@ -37,7 +36,6 @@ scripts/install-packages.sh sim/packages.txt
 cmake -S python -B build/python-simulator -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
   -DUPSWEEP_PYTHON_SIMULATOR=ON -DPython_EXECUTABLE="$python" -Dnanobind_DIR="$("$python" -m nanobind --cmake_dir)"
 cmake --build build/python-simulator --target python-on-simulator
-[[ -n ${EVERYTHING-}${ALL_SIMULATED-} ]] || pytest+=(--seeded-part=0.5)
 PYTHONHOME=$("$python" -c 'import sys; print(sys.base_prefix)') \
 PYTHONPATH=$("$python" -c 'import site; print(site.getsitepackages()[0])') \
   build/python-simulator/python-on-simulator "${pytest[@]}" -k simulator "$@"

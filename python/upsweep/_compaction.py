@@ -4,6 +4,7 @@ import math
 from typing import Literal, overload
 
 from upsweep import _native
+from upsweep._native import View
 from upsweep._conventions import checked_count, require_integers
 from upsweep._sites import Array, site_of
 
@@ -23,8 +24,15 @@ def select(x: Array, mask: Array) -> Array:
     row, dtype = shape[len(mask_shape) :], items.dtype
     row_size = math.prod(row)
     if row_size == 0:
-        rows = _native.nonzero(site, flags, lambda count: site.new((count,), "int64"))
-        return site.result(site.new((site.view(rows).size, *row), dtype)[0])
+        # The rows hold nothing, so only their count matters.
+        counts: list[int] = []
+
+        def make_indices(count: int) -> tuple[Array, View]:
+            counts.append(count)
+            return site.new((count,), "int64")
+
+        _native.nonzero(site, flags, make_indices)
+        return site.result(site.new((counts[0], *row), dtype)[0])
     if row:
         flags = flags.broadcast(shape, 0)
     return site.result(_native.select(site, items, flags, lambda n: site.new((n // row_size, *row), dtype)))

@@ -55,7 +55,9 @@ def linear_recurrence(
 def cdf(site: Site, weights: View, out: View, axis: int, /) -> None: ...
 def offsets(site: Site, counts: View, out: View, /) -> None: ...
 def shard_subtrees(lengths: Sequence[int], /) -> tuple[list[int], list[int]]: ...
-def scan_subtree(site: Site, x: View, out: View, op: int, gives: int, start: View | None, total: View | None, /) -> None:
+def scan_subtree(
+    site: Site, x: View, out: View, op: int, gives: int, start: View | None, total: View | None, /
+) -> None:
     """A flat scan that goes on from `start`, on the CPU, and a reduction that also fills `total`. Both are partials."""
 
 def fold_subtrees(site: Site, sums: View, stops: View, out: View, op: int, dtype: str, /) -> None:
