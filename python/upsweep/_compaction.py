@@ -4,8 +4,8 @@ import math
 from typing import Literal, overload
 
 from upsweep import _native
-from upsweep._native import View
 from upsweep._conventions import checked_count, require_integers
+from upsweep._native import View
 from upsweep._sites import Array, site_of
 
 _MOST_GROUPS = 2**31 - 1
