@@ -23,8 +23,8 @@ struct scan_memory {
   template <class TileShape, bool Reversed>
   struct of_warp {
     loader<In, warp_tile_place<TileShape, Reversed>> input;
-    std::conditional_t<has_own_output, shared_tile_for<unless_void<OutItem, char>, TileShape>, no_shared_tile>
-        own_output;
+    using own_item = std::conditional_t<has_own_output, OutItem, char>;
+    std::conditional_t<has_own_output, shared_tile_for<own_item, TileShape>, no_shared_tile> own_output;
 
     UPSWEEP_DEVICE auto& output() {
       if constexpr (has_own_output) {
