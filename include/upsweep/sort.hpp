@@ -6,6 +6,7 @@
 #include <upsweep/device/radix_sort/dispatch.hpp>
 #include <upsweep/device/top_k/dispatch.hpp>
 #include <upsweep/host/sort.hpp>
+#include <upsweep/host/top_k.hpp>
 
 namespace upsweep {
 
@@ -42,22 +43,17 @@ UPSWEEP_HIDDEN void argsort(Who&& who, Keys&& keys, Indices&& indices, const Sha
             order);
 }
 
-// The first `k` of each row's stable sort, as [rows][k]. The shape is `n` or `rows`.
+// The first `k` of each row's stable sort, as [rows][k]. Where a row of its own length has fewer, the rest
+// are the worst key and the index -1.
 template <class Who, class Keys, class KeysOut, class Indices, class Shape, detail::if_executor<Who> = 0>
 UPSWEEP_HIDDEN void top_k(Who&& who, Keys&& keys, KeysOut&& keys_out, Indices&& indices, const Shape& shape,
                           detail::extent k, sort_order order = descending) {
   using namespace detail;
-  static_assert(std::is_integral_v<Shape> || std::is_same_v<Shape, rows>, "upsweep: top_k takes n or rows");
   constexpr bool fits = can_hold<KeysOut, Keys>;
   static_assert(fits,
                 "upsweep: keys_out cannot hold every key; the order is "
                 "top_k(who, keys, keys_out, indices, shape, k)");
-  if constexpr (fits && std::is_integral_v<Shape>) {
-    call_top_k(who, view_of(keys), view_of(keys_out), view_of(indices),
-               rows{1, extent(shape).checked("top_k", "n")}, k, order);
-  } else if constexpr (fits && std::is_same_v<Shape, rows>) {
-    call_top_k(who, view_of(keys), view_of(keys_out), view_of(indices), shape, k, order);
-  }
+  if constexpr (fits) call_top_k(who, view_of(keys), view_of(keys_out), view_of(indices), shape, k, order);
 }
 
 }  // namespace upsweep

@@ -1,4 +1,4 @@
-// Sorts of rows and ragged segments, and top_k.
+// Sorts of rows and ragged segments.
 #include "../support/sort_checks.hpp"
 
 namespace {
@@ -63,44 +63,6 @@ TEST(sort_segments, wrong_offsets_are_reported_and_move_nothing) {
             }),
             "sort_pairs: offsets[2] is wrong: offsets run from 0 to n, and never fall");
   EXPECT_TRUE(same_bits(read(in_place), keys));
-}
-
-template <class Who>
-void check_top_k(Who& who, const std::vector<float>& keys, std::int64_t rows, std::int64_t k,
-                 up::sort_order order) {
-  const std::int64_t length = static_cast<std::int64_t>(keys.size()) / rows;
-  auto best = make_output<float>(who, rows * k);
-  auto indices = make_output<int>(who, rows * k);
-  up::top_k(who, make_array(who, keys), best, indices, up::rows{rows, length}, k, order);
-  const auto sources = stable_order(keys, row_offsets(rows, length), order);
-  const auto fronts = tabulate(rows * k, [&](auto i) { return sources[i / k * length + i % k]; });
-  SCOPED_TRACE(std::to_string(k) + " of " + std::to_string(length));
-  EXPECT_TRUE(same_bits(read(best), in_order(keys, fronts)));
-  EXPECT_TRUE(same_bits(read(indices),
-                        tabulate(rows * k, [&](auto i) { return static_cast<int>(fronts[i] % length); })));
-}
-
-TEST(top_k, is_exactly_the_start_of_the_stable_sort) {
-  tiny_executor tiny;
-  for (const std::int64_t k : {0, 1, 7, 50}) check_top_k(tiny, coarse_keys(5 * 50, k), 5, k, up::descending);
-  for (const std::int64_t k : {1, 50, 128, 700})
-    check_top_k(tiny, coarse_keys(2 * 2571, k), 2, k, up::descending);
-  check_top_k(tiny, coarse_keys(9000, 1), 1, 128, up::ascending);
-  check_top_k(tiny, std::vector<float>(3000, 1), 2, 100, up::ascending);
-  executor who;
-  for (const std::int64_t k : {50, 1024})
-    check_top_k(who, coarse_keys(on_simulator ? 2 * 9001 : 2 * 128512, k), 2, k, up::descending);
-}
-
-TEST(top_k, descends_by_default_and_refuses_a_k_above_the_length) {
-  tiny_executor who;
-  const auto keys = make_array(who, std::vector<float>{1, 5, 3, 5});
-  auto best = make_output<float>(who, 5);
-  auto indices = make_output<int>(who, 3);
-  up::top_k(who, keys, best, indices, 4, 3);
-  EXPECT_EQ(read(indices), (std::vector<int>{1, 3, 2}));
-  EXPECT_EQ(complaint_of([&] { up::top_k(who, keys, best, indices, 4, 5); }),
-            "top_k: k is 5, but a row has 4 items");
 }
 
 }  // namespace

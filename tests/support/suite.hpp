@@ -64,8 +64,34 @@ struct tiny_tiles {
   }
   static constexpr int digit_counting_threads(chip /*which*/) { return 64; }
   static constexpr up::detail::block_policy segment_batch(chip /*which*/) { return {256, 512, 3}; }
-  static constexpr up::detail::block_policy top_k(chip /*which*/) { return {256, 512, 2}; }
+  // With so small a margin, samples often miss.
+  static constexpr up::detail::top_k_policy top_k(chip which) {
+    up::detail::top_k_policy policy = up::detail::top_k_policy_for(which);
+    policy.tournament_length = 100;
+    policy.tournament_k = 8;
+    policy.small = {32, 160, 2};
+    policy.large = {64, 352, 2};
+    policy.small_length = 400;
+    policy.most_room = 480;
+    policy.most_parts = 3;
+    policy.narrowing = {64, 4096, 2};
+    policy.piece_bits = on_gpu ? 17 : 13;
+    policy.shared_from = 3000;
+    policy.most_samples = 128;
+    policy.sample_spacing = 8;
+    policy.margin = 1;
+    return policy;
+  }
   static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 767}; }
+};
+
+template <up::detail::top_k_route Route>
+struct tiny_tiles_by : tiny_tiles {
+  static constexpr up::detail::top_k_policy top_k(chip which) {
+    up::detail::top_k_policy policy = tiny_tiles::top_k(which);
+    policy.route = Route;
+    return policy;
+  }
 };
 
 using executor = up::context;

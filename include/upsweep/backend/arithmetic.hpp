@@ -101,12 +101,19 @@ UPSWEEP_INLINE int lowest_one(Word bits) {
 }
 
 // For a word that is not 0.
-UPSWEEP_INLINE int highest_one(std::uint32_t bits) {
+template <class Word>
+UPSWEEP_INLINE int highest_one(Word bits) {
 #if defined(__CUDA_ARCH__)
-  return 31 - __clz(static_cast<int>(bits));
+  return sizeof(Word) <= 4 ? 31 - __clz(static_cast<int>(bits)) : 63 - __clzll(static_cast<long long>(bits));
 #else
-  return 31 - __builtin_clz(bits);
+  return 63 - __builtin_clzll(static_cast<std::make_unsigned_t<Word> >(bits));
 #endif
+}
+
+// How many bits it takes to write the number.
+template <class Word>
+UPSWEEP_INLINE int bit_width(Word x) {
+  return x == 0 ? 0 : highest_one(x) + 1;
 }
 
 // Feeds the simulator's cost model.

@@ -65,6 +65,7 @@ UPSWEEP_DEVICE mask_word active_lanes() { return __activemask(); }
 UPSWEEP_DEVICE mask_word ballot(mask_word mask, bool vote) { return __ballot_sync(mask, vote); }
 UPSWEEP_DEVICE mask_word match(mask_word mask, std::uint32_t word) { return __match_any_sync(mask, word); }
 UPSWEEP_DEVICE bool block_any(bool vote) { return __syncthreads_or(vote) != 0; }
+UPSWEEP_DEVICE int block_count(bool vote) { return __syncthreads_count(vote); }
 
 UPSWEEP_DEVICE std::uint32_t shuffle(mask_word mask, std::uint32_t word, int source_lane) {
   return __shfl_sync(mask, word, source_lane);
@@ -139,7 +140,8 @@ UPSWEEP_DEVICE void store_two_relaxed(std::uint64_t* address, const std::uint64_
 
 inline constexpr int patient_reads = 1 << 14;
 
-UPSWEEP_DEVICE void fence() { __threadfence(); }
+// __threadfence is sequentially consistent, which takes longer.
+UPSWEEP_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 UPSWEEP_DEVICE std::uint32_t count_up_to(std::uint32_t* counter, std::uint32_t last) {
   return atomicInc(counter, last);

@@ -80,6 +80,7 @@ UPSWEEP_DEVICE mask_word ballot(mask_word mask, bool vote) {
   return __builtin_amdgcn_ballot_w64(vote) & mask;
 }
 UPSWEEP_DEVICE bool block_any(bool vote) { return __syncthreads_or(vote ? 1 : 0) != 0; }
+UPSWEEP_DEVICE int block_count(bool vote) { return __syncthreads_count(vote ? 1 : 0); }
 
 // One turn for each distinct word. The whole wave takes every turn, so that no vote sits in a branch.
 UPSWEEP_DEVICE mask_word match(mask_word mask, std::uint32_t word) {

@@ -60,4 +60,13 @@ void for_each_task(std::int64_t count, const Task& task) {
 
 #endif
 
+// Calls work(part, begin, end) for even parts of [0, n), each as a task.
+template <class Work>
+void for_each_part(std::int64_t n, int parts, const Work& work) {
+  if (parts == 1) return work(0, 0, n);
+  const auto start = [&](std::int64_t part) { return n / parts * part + n % parts * part / parts; };
+  for_each_task(parts,
+                [&](std::int64_t part) { work(static_cast<int>(part), start(part), start(part + 1)); });
+}
+
 }  // namespace upsweep::detail

@@ -66,6 +66,7 @@ inline mask_word ballot(mask_word mask, bool vote) { return sim::ballot(mask, vo
 inline mask_word match(mask_word mask, std::uint32_t word) { return sim::match(mask, word); }
 inline mask_word match_byte(mask_word mask, std::uint32_t byte) { return sim::match(mask, byte); }
 inline bool block_any(bool vote) { return __syncthreads_or(vote) != 0; }
+inline int block_count(bool vote) { return __syncthreads_count(vote); }
 
 inline std::uint32_t shuffle(mask_word mask, std::uint32_t word, int source_lane) {
   return sim::shuffle(mask, word, source_lane);

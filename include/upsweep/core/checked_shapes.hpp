@@ -29,6 +29,12 @@ struct axis_shape : shape_facts {
 
 struct rows_shape : axis_shape {};
 
+// `length` is the stride.
+template <class Lengths>
+struct padded_shape : axis_shape {
+  Lengths lengths;
+};
+
 // `starts` says, of each item but the first, whether a segment starts there.
 template <class Starts>
 struct marked_shape : shape_facts {
@@ -130,6 +136,13 @@ ragged_shape<Offsets> check_shape(const char* verb, const given_offsets<Offsets>
   require_room<item_t<Offsets>>(verb, "offsets", n);
   const footprint reads = inspect<Who>(verb, "offsets", given.offsets, segments == 0 ? 0 : segments + 1);
   return {{n, segments, segments > 0, reads}, {given.offsets, segments}};
+}
+
+// Only top_k gives a row's missing items a meaning, and it checks this shape itself.
+template <class Who, class Lengths>
+flat_shape check_shape(const char* /*verb*/, const given_lengths<Lengths>& /*given*/) {
+  static_assert(never<Lengths>, "upsweep: only top_k takes padded_rows");
+  return {};
 }
 
 template <class Who, class Marks, class N, bool AreKeys>

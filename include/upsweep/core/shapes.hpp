@@ -28,6 +28,13 @@ struct given_offsets {
   extent n;
 };
 
+template <class Lengths>
+struct given_lengths {
+  Lengths lengths;
+  extent count;
+  extent stride;
+};
+
 template <class Marks, class N, bool AreKeys>
 struct given_marks {
   Marks marks;
@@ -45,6 +52,8 @@ template <class Count>
 inline constexpr bool is_shape<given_count<Count>> = true;
 template <class Offsets>
 inline constexpr bool is_shape<given_offsets<Offsets>> = true;
+template <class Lengths>
+inline constexpr bool is_shape<given_lengths<Lengths>> = true;
 template <class Marks, class N, bool AreKeys>
 inline constexpr bool is_shape<given_marks<Marks, N, AreKeys>> = true;
 
@@ -55,6 +64,16 @@ template <class Offsets>
 detail::given_offsets<detail::view_t<Offsets>> by_offsets(Offsets&& offsets, detail::extent segments,
                                                           detail::extent n) {
   return {detail::view_of(offsets), segments, n};
+}
+
+// `count` rows, `stride` apart, of which the first lengths[r] items count. Lengths are clamped to [0,
+// stride].
+template <class Lengths>
+detail::given_lengths<detail::view_t<Lengths>> padded_rows(Lengths&& lengths, detail::extent count,
+                                                           detail::extent stride) {
+  static_assert(std::is_integral_v<detail::item_t<detail::view_t<Lengths>>>,
+                "upsweep: the lengths of padded_rows must be integers");
+  return {detail::view_of(lengths), count, stride};
 }
 
 // A segment starts at item 0 and at each non-zero flag.

@@ -97,7 +97,7 @@ ragged_shape<Offsets> check_sort_shape(const char* verb, const given_offsets<Off
 }
 
 inline std::int64_t longest_segment(const shape_facts& shape) { return shape.items; }
-inline std::int64_t longest_segment(const rows_shape& shape) { return shape.length; }
+inline std::int64_t longest_segment(const axis_shape& shape) { return shape.length; }
 
 struct sort_names {
   const char* keys;
@@ -129,26 +129,6 @@ UPSWEEP_HIDDEN void call_sort(const char* verb, sort_names names, Who& who, cons
   run_sort(who, verb, make_sort(keys, values, keys_out, values_out, checked_order), shape,
            sort_overwriting{overwriting_of<Keys, KeysOut>(keys_read, keys_written),
                             overwriting_of<Values, ValuesOut>(values_read, values_written)});
-}
-
-template <class Who, class Keys, class KeysOut, class Indices>
-UPSWEEP_HIDDEN void call_top_k(Who& who, const Keys& keys, const KeysOut& keys_out, const Indices& indices,
-                               const rows& given_shape, extent given_k, sort_order order) {
-  const char* const verb = "top_k";
-  const rows_shape shape = check_shape<Who>(verb, given_shape);
-  const std::int64_t k = given_k.checked(verb, "k");
-  if (k > shape.length)
-    fail(verb, "k is %lld, but a row has %lld items", printable(k), printable(shape.length));
-  const auto checked_order = check_order<item_t<Keys>>(verb, order);
-  require_room<item_t<Indices>>(verb, "indices", shape.length - 1);
-  [[maybe_unused]] const auto scope =
-      begin_call_apart(who, verb,
-                       {inspect_output<Who>(verb, "keys_out", keys_out, shape.outer * k),
-                        inspect_output<Who>(verb, "indices", indices, shape.outer * k)},
-                       {inspect<Who>(verb, "keys", keys, shape.items)});
-  if (shape.outer * k == 0) return;
-  const places_in_segment<unless_void<item_t<Indices>, no_value>> places{};
-  run_top_k(who, verb, make_sort(keys, places, keys_out, indices, checked_order), shape, k);
 }
 
 }  // namespace upsweep::detail

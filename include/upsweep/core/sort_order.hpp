@@ -63,6 +63,46 @@ struct key_order {
     return (ascending_bits(key) ^ flip) >> begin & mask;
   }
 
+  // Whether key_of gives back the very key. The bits do not tell the zeros or the NaNs apart.
+  UPSWEEP_INLINE bool tell_the_key(bits_type bits) const {
+    return is_floating<Key> ? (bits ^ flip) != infinity && (bits ^ flip) <= 2 * infinity : width == key_bits;
+  }
+
+  UPSWEEP_INLINE Key key_of(bits_type bits) const {
+    const bits_type rising = bits ^ flip;
+    if constexpr (is_floating<Key>) {
+      return from_bytes<Key>(rising < infinity ? infinity + sign - rising : rising - infinity);
+    } else {
+      return from_bytes<Key>(rising);
+    }
+  }
+
+  // No key's bits are below these.
+  UPSWEEP_INLINE bits_type least_bits() const { return is_floating<Key> && flip != 0 ? all ^ nan_bits : 0; }
+
+  // In the order of bits_of, in half the instructions: they are not shifted, and NaNs differ from each other.
+  // rough_bits(key) <= rough_limit(bits) just where bits_of(key) <= bits, for bits from least_bits() up.
+  UPSWEEP_INLINE bits_type rough_bits(const Key& key) const {
+    const auto raw = from_bytes<bits_type>(key);
+    if constexpr (is_floating<Key>) {
+      const bits_type way = 1 - 2 * (flip & 1);
+      const bits_type zero = infinity * way - (flip & 1);
+      return raw >= sign ? (zero + sign * way) + raw * (0 - way) : zero + raw * way;
+    } else {
+      return (raw ^ flip) & mask << begin;
+    }
+  }
+
+  UPSWEEP_INLINE bits_type rough_limit(bits_type bits) const {
+    if (!is_floating<Key>) return bits << begin;
+    return flip != 0 ? bits | ~all : bits < nan_bits ? bits : ~bits_type{0};
+  }
+
+  UPSWEEP_INLINE bits_type bits_of_rough(bits_type rough) const {
+    if (!is_floating<Key>) return rough >> begin;
+    return flip != 0 ? larger(rough, ~nan_bits) & all : smaller(rough, bits_type{nan_bits});
+  }
+
   UPSWEEP_INLINE int passes() const { return (width + digit_bits - 1) / digit_bits; }
 
   // One digit of bits_of, in fewer instructions. Passes past the last have only the digit 0.
@@ -101,13 +141,14 @@ struct key_order {
                                        : std::is_same_v<Key, half> ? 10
                                                                    : 7;
   static constexpr bits_type infinity = (sign - 1) >> fraction_bits << fraction_bits;
+  static constexpr bits_type nan_bits = 2 * infinity + 1;
 
   // Floats are as NumPy has them: -0 equals +0, and all NaNs tie above infinity. They count up from minus
   // infinity, so that negative NaNs wrap around.
   static UPSWEEP_INLINE bits_type ascending_bits(const Key& key, [[maybe_unused]] bits_type zero = infinity) {
     const auto raw = from_bytes<bits_type>(key);
     if constexpr (is_floating<Key>) {
-      return smaller(raw >= sign ? zero + sign - raw : zero + raw, 2 * infinity + 1);
+      return smaller(raw >= sign ? zero + sign - raw : zero + raw, bits_type{nan_bits});
     } else {
       return raw;
     }

@@ -29,15 +29,9 @@ struct sort_record<Key, no_value> {
 template <class Record, class Key>
 Record* radix_sort_records(Record* from, Record* to, std::int64_t n, const key_order<Key>& order, int parts,
                            std::int64_t (*counts)[digit_values]) {
-  const auto for_each_part = [&](const auto& work) {
-    if (parts == 1) return work(0, 0, n);
-    for_each_task(parts, [&](std::int64_t part) {
-      work(part, n / parts * part, part + 1 == parts ? n : n / parts * (part + 1));
-    });
-  };
   for (int pass = 0; pass < order.passes(); ++pass) {
     const auto digit_of = order.digit(pass);
-    for_each_part([=](std::int64_t part, std::int64_t begin, std::int64_t end) {
+    for_each_part(n, parts, [=](int part, std::int64_t begin, std::int64_t end) {
       std::fill_n(counts[part], digit_values, 0);
       for (std::int64_t i = begin; i < end; ++i) ++counts[part][digit_of(from[i].key)];
     });
@@ -49,7 +43,7 @@ Record* radix_sort_records(Record* from, Record* to, std::int64_t n, const key_o
       all_tie = all_tie || next - first == n;
     }
     if (all_tie) continue;
-    for_each_part([=](std::int64_t part, std::int64_t begin, std::int64_t end) {
+    for_each_part(n, parts, [=](int part, std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) to[counts[part][digit_of(from[i].key)]++] = from[i];
     });
     std::swap(from, to);
@@ -83,12 +77,9 @@ void sort_segments_on_host(const char* verb, const Job& job, std::int64_t segmen
   const auto sort_one = [&](std::int64_t begin, std::int64_t length, int parts,
                             std::int64_t (*counts)[digit_values]) {
     const auto for_each_item = [&](const auto& work) {
-      const auto some = [&](std::int64_t part) {
-        const std::int64_t end = part + 1 == parts ? length : length / parts * (part + 1);
-        for (std::int64_t i = length / parts * part; i < end; ++i) work(i);
-      };
-      if (parts == 1) return some(0);
-      for_each_task(parts, some);
+      for_each_part(length, parts, [&](int /*part*/, std::int64_t from, std::int64_t to) {
+        for (std::int64_t i = from; i < to; ++i) work(i);
+      });
     };
     record* records = first.template as<record>() + begin;
     for_each_item([&](std::int64_t i) {
@@ -159,39 +150,6 @@ void run_sort(host_t /*who*/, const char* verb, const Job& job, const ragged_sha
   check_offsets_on_host(verb, shape);
   sort_on_host(verb, job, shape.table.segments,
                [&](std::int64_t s) { return shape.table.start(host_access{}, s); });
-}
-
-template <class Job>
-void run_top_k(host_t /*who*/, const char* verb, const Job& job, const rows_shape& shape, std::int64_t k) {
-  using entry = std::pair<typename key_order<typename Job::key>::bits_type, std::int64_t>;
-  const host_access access;
-  const std::int64_t tasks = smaller<std::int64_t>(host_threads(), shape.outer);
-  // Candidates gather until there are 2k or so, and are then cut back to the best k.
-  const std::int64_t room = smaller(shape.length, 2 * k + 64);
-  const host_temporary<entry> memory(verb, tasks * room);
-  for_each_task(tasks, [&](std::int64_t task) {
-    entry* const best = memory.template as<entry>() + task * room;
-    for (std::int64_t row = task; row < shape.outer; row += tasks) {
-      std::int64_t count = 0;
-      bool has_bar = false;
-      for (std::int64_t i = 0; i < shape.length; ++i) {
-        const auto bits = job.order.bits_of(access.read(job.keys, row * shape.length + i));
-        if (has_bar && bits >= best[k - 1].first) continue;
-        if (count == room) {
-          std::nth_element(best, best + k - 1, best + count);
-          count = k;
-          has_bar = true;
-        }
-        best[count++] = {bits, i};
-      }
-      std::partial_sort(best, best + k, best + count);
-      for (std::int64_t j = 0; j < k; ++j) {
-        write_converted(access, job.keys_out, row * k + j,
-                        access.read(job.keys, row * shape.length + best[j].second));
-        write_converted(access, job.values_out, row * k + j, best[j].second);
-      }
-    }
-  });
 }
 
 }  // namespace upsweep::detail

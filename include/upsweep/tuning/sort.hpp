@@ -1,4 +1,4 @@
-// The policies of sorts, top_k and group_by.
+// The policies of sorts and group_by.
 #pragma once
 
 #include <upsweep/core/bytes.hpp>
@@ -42,8 +42,6 @@ constexpr int digit_counting_threads_for(chip /*which*/) { return 1024; }
 
 // A block sorts short segments in shared memory, and takes fewer items where these do not fit.
 constexpr block_policy segment_batch_policy_for(chip /*which*/) { return {512, 8192, 3}; }
-
-constexpr block_policy top_k_policy_for(chip /*which*/) { return {512, 8192, 2}; }
 
 // Past either limit, group_by sorts.
 struct group_by_policy {

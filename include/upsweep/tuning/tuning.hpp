@@ -4,6 +4,7 @@
 #include <upsweep/tuning/scan.hpp>
 #include <upsweep/tuning/select.hpp>
 #include <upsweep/tuning/sort.hpp>
+#include <upsweep/tuning/top_k.hpp>
 
 namespace upsweep::detail {
 

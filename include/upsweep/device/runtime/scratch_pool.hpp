@@ -45,6 +45,19 @@ class scratch_pool {
     return {memory->tagged.data, std::uint32_t{++memory->epoch}};
   }
 
+  // So many 64-bit counters. They are 0, and users leave them so.
+  static constexpr int counter_words = 1024;
+
+  lease counters(const char* verb) {
+    constexpr std::size_t bytes = counter_words * sizeof(std::uint64_t);
+    arena* const memory = current(verb, bytes <= reserve_bytes_);
+    if (memory != nullptr && memory->counters.data == nullptr && grow(verb, *memory, memory->counters, bytes))
+      require_success(verb, backend::zero(memory->counters.data, bytes, queue_->stream()));
+    if (memory == nullptr || memory->counters.data == nullptr)
+      return {verb, *lender_, bytes, queue_->stream(), true};
+    return {memory->counters.data, std::uint32_t{0}};
+  }
+
   // Dirty memory. Leases end in the reverse of the order in which they began.
   lease plain(const char* verb, std::size_t bytes) {
     if (bytes == 0) return {};
@@ -69,6 +82,7 @@ class scratch_pool {
   // Frees the context's own memory once its calls are done, and that of the graphs that have ended.
   void release_unused() {
     direct_.plain.push_back(direct_.tagged);
+    direct_.plain.push_back(direct_.counters);
     for (const region& part : std::exchange(direct_, {}).plain)
       if (part.data != nullptr && backend::succeeds(queue_->wait_for_calls()))
         backend::succeeds(backend::deallocate(part.data));
@@ -90,6 +104,7 @@ class scratch_pool {
     std::uint64_t capture = 0;
     graph_memory* graph = nullptr;  // alive for as long as that capture is under way
     region tagged;
+    region counters;
     std::vector<region> plain;
     std::uint32_t epoch = 0;
   };
@@ -108,7 +123,7 @@ class scratch_pool {
     graph_memory* const graph = memory->give_to(capture.recorded)
                                     ? memory.release()
                                     : kept_for_graphs_.emplace_back(std::move(memory)).get();
-    captured_ = {capture.id, graph, {}, {}, 0};
+    captured_ = {capture.id, graph, {}, {}, {}, 0};
     return captured_;
   }
 

@@ -23,10 +23,14 @@ void with_chip([[maybe_unused]] const context& gpu, const Use& use) {
   }
 }
 
+inline card card_of(const context& gpu) {
+  const backend::device_facts& facts = gpu.detail_facts();
+  return {chip_of(gpu), facts.multiprocessors, facts.shared_bytes_per_multiprocessor};
+}
+
 template <class Tiling>
 tile_size best_tile_size(const context& gpu, row_sizes rows) {
-  const backend::device_facts& facts = gpu.detail_facts();
-  const card at_hand{chip_of(gpu), facts.multiprocessors, facts.shared_bytes_per_multiprocessor};
+  const card at_hand = card_of(gpu);
   const auto items_in = [](tile_policy tile) { return Tiling::fit(tile).size(); };
   return best_tile_size(Tiling::policy(at_hand.nearest), at_hand, rows, items_in);
 }

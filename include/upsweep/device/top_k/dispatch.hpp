@@ -1,85 +1,201 @@
-// top_k on a device. Blocks narrow each row to the best k of each part, until one block can sort what is
-// left.
+// top_k on a device: from a shape to the kernels that take its rows, and their memory.
 #pragma once
 
-#include <upsweep/device/radix_sort/dispatch.hpp>
-#include <upsweep/device/top_k/keep_best.hpp>
+#include <upsweep/device/top_k/plan.hpp>
+#include <upsweep/device/top_k/sorted_lists.hpp>
+#include <upsweep/device/top_k/tournament.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-// An output of rows of `length`, which keeps the first `k` of each.
-template <class Out>
-struct row_fronts : computed_view<item_t<Out>> {
-  Out out;
-  std::uint64_t length;
-  std::uint64_t k;
+template <class Tuning, class Job>
+class top_k_call {
+ public:
+  top_k_call(context& gpu, const char* verb, const Job& job)
+      : gpu_(gpu),
+        verb_(verb),
+        job_(job),
+        planner_{Tuning::top_k(chip_of(gpu)), card_of(gpu),    job.k,
+                 bytes_of<typename Job::key>, job.order.width, bytes_of<entry<bits_type>>} {}
 
-  UPSWEEP_DEVICE void put(const device_access& access, std::uint64_t i, const item_t<Out>& x) const {
-    if (i % length < k) access.write(out, static_cast<std::int64_t>(i / length * k + i % length), x);
+  void run(const rows_shape& shape) const { run_equal_strides({shape.outer, {shape.length}}); }
+  void run(const counted_shape& shape) const { run_equal_strides({1, shape.n}); }
+
+  template <class Lengths>
+  void run(const padded_shape<Lengths>& shape) const {
+    const integer_array lengths(gpu_, verb_, shape.lengths, shape.outer, shape.length);
+    run_equal_strides({shape.outer, lengths.first()});
   }
+
+  // The host cannot know the segments' lengths, so each kernel provides for as many as it could get.
+  template <class Offsets>
+  void run(const ragged_shape<Offsets>& shape) const {
+    const std::int64_t n = shape.items;
+    const std::int64_t segments = shape.table.segments;
+    const auto most_rows = [&](std::int64_t length) { return clamp<std::int64_t>(n / length, 1, segments); };
+    const int lane_bits = tournament_lane_bits(n / segments);
+    const std::int64_t tiny = smaller<std::int64_t>(tournament_length(), 64 << lane_bits);
+    std::int64_t small = tiny;
+    while (small < n && planner_.bands_for(2 * small, planner_.key_bytes, {most_rows(2 * small)}).is_small)
+      small *= 2;
+    std::int64_t large = small;
+    while (large < n && planner_.plan_for(2 * large, {most_rows(2 * large), most_rows(small + 1)}).route ==
+                            top_k_route::direct)
+      large *= 2;
+
+    const integer_array offsets(gpu_, verb_, shape.table.offsets, segments + 1, n);
+    const std::int64_t limits[] = {tiny, small, large, larger(large, n)};
+    std::int64_t most[3];
+    for (int c = 0; c < 3; ++c)
+      most[c] = limits[c] < limits[c + 1] ? smaller(segments, n / (limits[c] + 1)) : 0;
+    const lease memory = temporary<claimed_row>(gpu_, verb_, 2 + most[0] + most[1] + most[2]);
+    auto* const words = memory.as<std::uint64_t>();
+    require_success(verb_, backend::zero(words, 2 * sizeof(claimed_row), gpu_.stream()));
+    const row_table table{segments, offsets.first(), words + 3};
+    items<row_class, 3> classes;
+    claimed_row* claimed = memory.as<claimed_row>() + 2;
+    for (int c = 0; c < 3; claimed += most[c++])
+      classes[c] = {table, limits[c], smaller(limits[c + 1], n), most[c], words + c, claimed};
+
+    for_each_index(gpu_, verb_, segments + 1,
+                   claim_rows<Offsets>{shape.table, n, classes, planner_.part_bits(n), words + 3,
+                                       prepare_fault(gpu_, verb_, wrong_offset)});
+    hold(table, static_cast<int>(tiny), lane_bits);
+    for (int c = 0; c < 2; ++c)
+      if (most[c] > 0)
+        write(classes[c],
+              planner_.bands_for(classes[c].longest, planner_.key_bytes,
+                                 {smaller(most_rows(limits[c + 1]), most[c]), most[c]}),
+              {});
+    if (most[2] > 0) narrow(classes[2], planner_.plan_for(n, {1, most[2]}, false), n);
+  }
+
+ private:
+  using bits_type = typename Job::bits_type;
+  using keys_type = decltype(Job::keys);
+
+  int tournament_length() const {
+    const top_k_policy& policy = planner_.policy;
+    return job_.k <= policy.tournament_k ? policy.tournament_length : 2 * policy.tournament_k;
+  }
+
+  // Each lane takes about 8 items. A whole warp finds its least in one instruction.
+  static int tournament_lane_bits(std::int64_t length) {
+    const int bits = bit_width(larger<std::int64_t>(length - 1, 0) / 8);
+    return bits >= 4 ? 5 : bits;
+  }
+
+  void run_equal_strides(const row_table& table) const {
+    const std::int64_t longest = table.first.capacity;
+    if (longest <= tournament_length())
+      return hold(table, static_cast<int>(longest), tournament_lane_bits(longest));
+    const row_class rows{table, -1, longest, table.count};
+    const top_k_plan plan = planner_.plan_for(longest, {table.count});
+    if (plan.route == top_k_route::direct) return write(rows, plan.bands, {});
+    narrow(rows, plan, table.count * longest);
+  }
+
+  void hold(const row_table& table, int longest, int lane_bits) const {
+    launch_blocks(gpu_, verb_, divide_up<std::int64_t>(table.count, tournament_threads >> lane_bits),
+                  {tournament_threads},
+                  lane_bits == 5 ? hold_tournaments<true, Job> : hold_tournaments<false, Job>, job_, table,
+                  longest, lane_bits);
+  }
+
+  void write(const row_class& rows, const band_launch& launch, const row_lists<bits_type>& lists) const {
+    // Claimed rows may be far fewer than the most, and an idle block takes time too.
+    const std::int64_t spread = rows.claims != nullptr ? 32 * planner_.at_hand.multiprocessors : most_blocks;
+    const band_limits& limits = launch.limits;
+    const std::int64_t at_once =
+        limits.parts > 1 ? rows.most_rows : clamp<std::int64_t>(spread / limits.bands, 1, rows.most_rows);
+    const std::int64_t blocks = at_once * limits.bands * limits.parts;
+    const lease counters = limits.parts > 1 ? gpu_.detail_scratch().counters(verb_) : lease{};
+    const lease gathered =
+        temporary<entry<bits_type>>(gpu_, verb_, limits.parts > 1 ? at_once * limits.bands * limits.room : 0);
+    const band_plan<bits_type> plan{rows,
+                                    lists,
+                                    limits,
+                                    launch.expected,
+                                    static_cast<unsigned>(at_once),
+                                    counters.as<std::uint64_t>(),
+                                    gathered.as<entry<bits_type>>()};
+    const int bytes = limits.room * (planner_.entry_bytes + entry_spare_bytes);
+    with_chip(gpu_, [&](auto which) {
+      constexpr block_policy small = Tuning::top_k(decltype(which)::value).small;
+      constexpr block_policy large = Tuning::top_k(decltype(which)::value).large;
+      launch_blocks(gpu_, verb_, blocks, {launch.is_small ? small.threads : large.threads, bytes, true},
+                    launch.is_small ? write_bands<small.threads, small.resident, Job>
+                                    : write_bands<large.threads, large.resident, Job>,
+                    job_, plan);
+    });
+  }
+
+  // `items` is the most that the rows have together.
+  void narrow(const row_class& rows, const top_k_plan& route, std::int64_t items) const {
+    const top_k_policy& policy = planner_.policy;
+    const int part_bits = planner_.part_bits(items);
+    const auto parts_of = [&](std::int64_t length) { return ((length - 1) >> part_bits) + 1; };
+    const row_cuts cuts{rows, static_cast<int>(((rows.longest - 1) >> policy.piece_bits) + 1),
+                        policy.piece_bits, part_bits, static_cast<unsigned>(parts_of(rows.longest))};
+    narrowing<keys_type> plan{job_.keys,
+                              job_.order,
+                              job_.k,
+                              cuts,
+                              {nullptr, nullptr, route.list_room},
+                              planner_.list_sampling(),
+                              route.spacing,
+                              nullptr,
+                              nullptr};
+    const bool is_sorted = route.route == top_k_route::sorted;
+    const std::int64_t piece = smaller(rows.longest, std::int64_t{1} << policy.piece_bits);
+    if (is_sorted && route.list_room == piece) return write_sorted_lists<Tuning>(gpu_, verb_, job_, plan);
+
+    const std::int64_t lists = rows.most_rows * cuts.pieces;
+    const bool searches = job_.k > 1 && (is_sorted || rows.longest >= policy.shared_from);
+    const int bins = searches ? 4 * policy.large.threads : 0;
+    const std::int64_t samples = route.spacing != 0 ? lists * policy.most_samples : 0;
+    const lease states = temporary<list_state<bits_type>>(gpu_, verb_, lists);
+    const lease entries = temporary<entry<bits_type>>(gpu_, verb_, lists * route.list_room + samples);
+    const lease counts = temporary<word>(gpu_, verb_, lists * bins);
+    plan.lists = {states.as<list_state<bits_type>>(), entries.as<entry<bits_type>>(), route.list_room};
+    plan.samples = plan.lists.entries + lists * route.list_room;
+    plan.digit_counts = counts.as<word>();
+
+    const std::int64_t parts = smaller(rows.most_rows * cuts.parts_each, parts_of(items) + rows.most_rows);
+    for_each_index(gpu_, verb_, samples, draw_deep_sample<keys_type>{plan});
+    with_chip(gpu_, [&](auto which) {
+      constexpr int threads = Tuning::top_k(decltype(which)::value).large.threads;
+      constexpr block_policy block = Tuning::top_k(decltype(which)::value).narrowing;
+      launch_blocks(gpu_, verb_, lists, {threads, policy.most_samples * planner_.entry_bytes, true},
+                    start_lists<threads, keys_type>, plan, bins);
+      const auto fill = fill_lists<block.threads, block.resident, keys_type>;
+      launch_blocks(gpu_, verb_, parts, {block.threads}, fill, plan, false);
+      if (!searches) return;
+      // The search ends once a digit has no more entries than the list has to spare.
+      constexpr int bin_bits = radix_select<threads, bits_type>::bin_bits;
+      const int spare_bits = highest_one(larger<std::int64_t>(route.list_room - job_.k, 1));
+      const int steps = divide_up(job_.order.width, bin_bits) +
+                        divide_up(larger(bit_width(piece - 1) - spare_bits, 1), bin_bits);
+      const std::int64_t blocks =
+          smaller<std::int64_t>(parts, block.resident * planner_.at_hand.multiprocessors);
+      for (int step = 0; step < steps; ++step)
+        launch_blocks(gpu_, verb_, blocks, {threads}, search_missed_rows<threads, keys_type>, plan);
+      launch_blocks(gpu_, verb_, blocks, {block.threads}, fill, plan, true);
+    });
+    if (is_sorted) return write_sorted_lists<Tuning>(gpu_, verb_, job_, plan);
+    write(rows, route.bands, plan.lists);
+  }
+
+  context& gpu_;
+  const char* verb_;
+  const Job& job_;
+  top_k_planner planner_;
 };
 
-template <class Out>
-auto fronts_of([[maybe_unused]] const Out& out, [[maybe_unused]] std::int64_t length,
-               [[maybe_unused]] std::int64_t k) {
-  if constexpr (is_discard<Out>) {
-    return discard;
-  } else {
-    return row_fronts<Out>{{}, out, static_cast<std::uint64_t>(length), static_cast<std::uint64_t>(k)};
-  }
-}
-
-template <class Context, class Job, if_context<Context> = true>
-void run_top_k(Context& gpu, const char* verb, const Job& job, const rows_shape& shape, std::int64_t k) {
-  using tuning = typename Context::tuning;
-  using key = typename Job::key;
-  using index = std::conditional_t<Job::has_values, typename Job::value, std::uint8_t>;
-  const int size = tuning::top_k(chip_of(gpu)).items;
-  const auto finish = [&](const auto& keys, const auto& indices, std::int64_t length) {
-    return make_sort(keys, indices, fronts_of(job.keys_out, length, k), fronts_of(job.values_out, length, k),
-                     job.order);
-  };
-  using last_job = decltype(finish(array<key>{}, array<index>{}, 0));
-  const int capacity = batch_capacity<tuning, last_job>(gpu);
-  // Selecting gains nothing on short rows, or where a part would keep much of itself.
-  if (shape.length <= larger<std::int64_t>(size / 8, 2 * k) || 4 * k > capacity)
-    return sort_rows<tuning>(gpu, verb, finish(job.keys, job.values, shape.length), shape.outer,
-                             {shape.length}, false);
-
-  const auto narrow = [&](std::int64_t length) {
-    const std::int64_t whole = (length - 1) / size;
-    return narrowing{length, whole * k + smaller(k, length - whole * size), static_cast<unsigned>(whole + 1),
-                     static_cast<int>(k)};
-  };
-  const auto keep = [&](const auto& step, const narrowing& plan) {
-    with_chip(gpu, [&](auto which) {
-      constexpr block_policy policy = tuning::top_k(decltype(which)::value);
-      launch_blocks(
-          gpu, verb, shape.outer * plan.parts, {policy.threads},
-          keep_best<policy.threads, policy.items / policy.threads, policy.resident, plain_t<decltype(step)>>,
-          step, plan);
-    });
-  };
-  narrowing plan = narrow(shape.length);
-  const std::int64_t first_room = shape.outer * plan.narrowed_length;
-  const std::int64_t room = first_room + shape.outer * narrow(plan.narrowed_length).narrowed_length;
-  const lease key_memory = temporary<key>(gpu, verb, room);
-  const lease index_memory = temporary<index>(gpu, verb, room);
-  const auto keys_at = [&](std::int64_t first) { return view_of(key_memory.as<key>() + first); };
-  const auto indices_at = [&](std::int64_t first) { return view_of(index_memory.as<index>() + first); };
-
-  keep(make_sort(job.keys, places_in_segment<index>{}, keys_at(0), indices_at(0), job.order), plan);
-  std::int64_t from = 0;
-  for (; plan.narrowed_length > capacity; from = first_room - from) {
-    plan = narrow(plan.narrowed_length);
-    keep(make_sort(keys_at(from), indices_at(from), keys_at(first_room - from), indices_at(first_room - from),
-                   job.order),
-         plan);
-  }
-  sort_short_rows<tuning>(gpu, verb, finish(keys_at(from), indices_at(from), plan.narrowed_length),
-                          shape.outer, {plan.narrowed_length});
+template <class Context, class Job, class Shape, if_context<Context> = true>
+void run_top_k(Context& gpu, const char* verb, const Job& job, const Shape& shape) {
+  top_k_call<typename Context::tuning, Job>(gpu, verb, job).run(shape);
 }
 
 }  // namespace UPSWEEP_KERNELS
