@@ -1,5 +1,5 @@
-// Top-p sampling for a batch of a language model's outputs: each row draws from the fewest likeliest tokens
-// that hold a share p of its weight. The whole step is captured in one graph, and replayed on new weights.
+// Sampling for a batch of a language model's outputs. Each row keeps its k likeliest tokens, and draws from the
+// fewest of those that hold a share p of their weight. The step is one graph, which is replayed on new weights.
 #include <cstdint>
 #include <numeric>
 #include <stdexcept>
@@ -12,16 +12,13 @@ namespace {
 constexpr int batch = on_simulator ? 4 : 16;
 constexpr int vocabulary = on_simulator ? 1000 : 128'512;
 constexpr int n = batch * vocabulary;
+constexpr int k = on_simulator ? 50 : 1000;
 constexpr float top_p = 0.9F;
-
-struct token_at {
-  UPSWEEP_HOST_DEVICE int operator()(std::int64_t i) const { return static_cast<int>(i % vocabulary); }
-};
 
 // A binary search is safe because the sums of `cdf` never fall, as those of a plain float scan can.
 __device__ int first_to_reach(const float* sums, float target) {
   int low = 0;
-  for (int high = vocabulary - 1; low < high;) {
+  for (int high = k - 1; low < high;) {
     const int middle = (low + high) / 2;
     if (sums[middle] < target) {
       low = middle + 1;
@@ -34,9 +31,9 @@ __device__ int first_to_reach(const float* sums, float target) {
 
 __global__ void draw(const float* all_sums, const int* ranked_tokens, const float* uniforms, int* drawn) {
   const int row = threadIdx.x;
-  const float* sums = all_sums + row * vocabulary;
-  const float nucleus = sums[first_to_reach(sums, top_p * sums[vocabulary - 1])];
-  drawn[row] = ranked_tokens[row * vocabulary + first_to_reach(sums, uniforms[row] * nucleus)];
+  const float* sums = all_sums + row * k;
+  const float nucleus = sums[first_to_reach(sums, top_p * sums[k - 1])];
+  drawn[row] = ranked_tokens[row * k + first_to_reach(sums, uniforms[row] * nucleus)];
 }
 
 // Float sums may tip a close call either way, so the token must rank between two slightly nudged draws.
@@ -44,9 +41,9 @@ bool is_right_draw(const float* weights, float uniform, int token) {
   std::vector<int> ranked(vocabulary);
   std::iota(ranked.begin(), ranked.end(), 0);
   std::stable_sort(ranked.begin(), ranked.end(), [&](int a, int b) { return weights[a] > weights[b]; });
-  std::vector<double> sums(vocabulary);
+  std::vector<double> sums(k);
   double total = 0;
-  for (int i = 0; i < vocabulary; ++i) sums[i] = total += weights[ranked[i]];
+  for (int i = 0; i < k; ++i) sums[i] = total += weights[ranked[i]];
 
   const auto rank_drawn = [&](double nudge) {
     const double nucleus = *std::lower_bound(sums.begin(), sums.end() - 1, nudge * top_p * total);
@@ -74,14 +71,13 @@ void upload(up::buffer<float>& to, const std::vector<float>& from, cudaStream_t 
 
 bool sample(cudaStream_t stream) {
   up::context gpu{stream};
-  up::buffer<float> weights(gpu, n), sums(gpu, n), uniforms(gpu, batch);
-  up::buffer<int> ranked_tokens(gpu, n), drawn(gpu, batch);
-  const up::rows each_row{batch, vocabulary};
+  up::buffer<float> weights(gpu, n), sums(gpu, batch * k), uniforms(gpu, batch);
+  up::buffer<int> ranked_tokens(gpu, batch * k), drawn(gpu, batch);
 
   cudaGraph_t graph{};
   require(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  up::sort_pairs(gpu, weights, up::generate(token_at{}), sums, ranked_tokens, each_row, up::descending);
-  up::cdf(gpu, sums, sums, each_row);
+  up::top_k(gpu, weights, sums, ranked_tokens, up::rows{batch, vocabulary}, k);
+  up::cdf(gpu, sums, sums, up::rows{batch, k});
   up::launch(gpu, draw, 1, batch, sums, ranked_tokens, uniforms, drawn);
   require(cudaStreamEndCapture(stream, &graph));
 
@@ -112,7 +108,7 @@ bool sample(cudaStream_t stream) {
 }  // namespace
 
 int main() try {
-  std::printf("%d rows of %d tokens, with p = %g, on %s\n", batch, vocabulary, top_p, up::backend::name);
+  std::printf("%d rows of %d tokens, with k = %d and p = %g, on %s\n", batch, vocabulary, k, top_p, up::backend::name);
 
   // The default stream cannot be captured.
   cudaStream_t stream{};

@@ -209,12 +209,13 @@ void bind_sorts(nb::module_& m) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   m.def(
       "top_k",
-      [](nb::handle site, array x, array values, array indices, std::optional<int> axis, bool descending) {
-        call("top_k", site, {&x, &values, &indices}).run([&](const workspace& work) {
-          top_k(work, x, values, indices, axis, descending);
+      [](nb::handle site, array x, array values, array indices, std::optional<int> axis, bool descending,
+         maybe_array lengths, maybe_array starts) {
+        call("top_k", site, {&x, &values, &indices, lengths, starts}).run([&](const workspace& work) {
+          top_k(work, x, values, indices, {axis, starts, false}, lengths, descending);
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace

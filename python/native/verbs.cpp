@@ -159,13 +159,23 @@ void argsort(const workspace& work, const view& x, const view& out, std::optiona
   });
 }
 
-void top_k(const workspace& work, const view& x, const view& values, const view& indices,
-           std::optional<int> axis, bool descending) {
-  const dtype type = sorted_as(x.type);
-  work.write(with_last(values, axis), type, [&](packed keys) {
-    work.write(with_last(indices, axis), dtype::int64, [&](packed places) {
-      work.kernels().top_k(work.read(with_last(x, axis), type), keys.data, items_of<index>(places),
-                           rows_of(x, axis), values.shape[axis.value_or(0)], descending);
+// With offsets, the outputs have an axis of segments before that of k.
+void top_k(const workspace& work, const view& x, const view& values, const view& indices, const path& along,
+           const view* lengths, bool descending) {
+  const dtype type = x.type == dtype::boolean ? dtype::uint8 : x.type;
+  const int axis = along.axis.value_or(0);
+  const auto in_rows = [&](const view& out) { return arranged(out.with_last(axis), {axis, along.offsets, false}); };
+  std::optional<packed> counts;
+  if (lengths != nullptr) {
+    const bool is_read_as_it_is = lengths->type == dtype::int32 || lengths->type == dtype::uint64;
+    counts = work.read(*lengths, is_read_as_it_is ? lengths->type : dtype::int64);
+  }
+  run_along(work, x, along, [&](const lines& shape) {
+    work.write(in_rows(values), type, [&](packed keys) {
+      work.write(in_rows(indices), dtype::int64, [&](packed places) {
+        work.kernels().top_k(work.read(with_last(x, along.axis), type), keys.data, items_of<index>(places),
+                             shape, counts, in_rows(values).shape.back(), descending);
+      });
     });
   });
 }

@@ -37,7 +37,7 @@ void group_by(const workspace& work, const view& ids, std::int64_t pad, const vi
 
 void sort(const workspace& work, const view& x, const view& out, std::optional<int> axis, bool descending);
 void argsort(const workspace& work, const view& x, const view& out, std::optional<int> axis, bool descending);
-void top_k(const workspace& work, const view& x, const view& values, const view& indices,
-           std::optional<int> axis, bool descending);
+void top_k(const workspace& work, const view& x, const view& values, const view& indices, const path& along,
+           const view* lengths, bool descending);
 
 }  // namespace upsweep::python

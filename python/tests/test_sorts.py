@@ -44,3 +44,49 @@ def test_sort_ascends_and_top_k_descends_unless_told(kind):
     assert_same_bits(kind.read(upsweep.sort(x)), [2, 4, 9, 9])
     assert [kind.read(part).tolist() for part in upsweep.top_k(x, 3)] == [[9, 9, 4], [1, 3, 2]]
     assert [kind.read(part).shape for part in upsweep.top_k(x, 0)] == [(0,), (0,)]
+
+
+def best_of(line, k, descending):
+    """By a plain stable sort, with the filler of a short line."""
+    order = sorted(range(len(line)), key=lambda i: line[i], reverse=descending)[:k]
+    if line.dtype == bool:
+        worst = not descending
+    elif line.dtype.kind in "iu":
+        worst = np.iinfo(line.dtype).min if descending else np.iinfo(line.dtype).max
+    else:
+        worst = -np.inf if descending else np.inf
+    missing = k - len(order)
+    return [*line[order].tolist(), *[worst] * missing], [*order, *[-1] * missing]
+
+
+def assert_best_of(results, lines, k, descending):
+    expected = [best_of(line, k, descending) for line in lines]
+    for part, result in enumerate(results):
+        assert result.reshape(len(lines), k).tolist() == [one[part] for one in expected]
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "int64", "float16", "float32"])
+def test_top_k_fills_up_lines_and_segments_that_are_short(kind, dtype, descending):
+    x = np.random.default_rng(1).integers(0, 9, (2, 70, 3)).astype(dtype)
+    lengths = np.int32([[0, 3, 70], [-4, 99, 41]])
+    results = [kind.read(part) for part in upsweep.top_k(kind(x), 5, 1, descending, lengths=kind(lengths))]
+    assert [(part.shape, part.dtype) for part in results] == [((2, 5, 3), x.dtype), ((2, 5, 3), np.int64)]
+    lines = [x[a, : max(lengths[a, b], 0), b] for a in range(2) for b in range(3)]
+    assert_best_of([np.moveaxis(part, 1, -1) for part in results], lines, 5, descending)
+
+    offsets = [0, 0, 2, 70]
+    results = [kind.read(part) for part in upsweep.top_k(kind(x), 5, 1, descending, offsets=kind(offsets))]
+    assert [part.shape for part in results] == [(2, 3, 5, 3)] * 2
+    lines = [x[a, offsets[s] : offsets[s + 1], b] for a in range(2) for b in range(3) for s in range(3)]
+    assert_best_of([np.moveaxis(part, 3, 1) for part in results], lines, 5, descending)
+
+
+def test_top_k_takes_lengths_in_any_form_and_a_k_past_the_axis(kind):
+    x = kind([[1, 5, 3], [9, 2, 4]])
+    for lengths in (2, [2], [2, 2], np.uint8([2, 2])):
+        assert kind.read(upsweep.top_k(x, 4, lengths=lengths)[1]).tolist() == [[1, 0, -1, -1], [0, 1, -1, -1]]
+    assert kind.read(upsweep.top_k(x, 1, lengths=np.uint64([2**64 - 1, 0]))[1]).tolist() == [[1], [-1]]
+    assert kind.read(upsweep.top_k(x, 2, None, lengths=4)[1]).tolist() == [3, 1]
+    assert kind.read(upsweep.top_k(x, 1, None, offsets=[0, 4, 6])[1]).tolist() == [[3], [1]]
+    assert kind.read(upsweep.top_k(x, 0, offsets=[0, 3])[1]).shape == (2, 1, 0)

@@ -2,12 +2,15 @@
 
 import functools
 import operator
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from upsweep import _native
 from upsweep._native import View
+
+if TYPE_CHECKING:
+    from upsweep._sites import Site
 
 Op: TypeAlias = Literal["add", "multiply", "minimum", "maximum", "logaddexp"]
 
@@ -46,6 +49,17 @@ def require_integers(name: str, x: View, *, or_bools: bool = False) -> None:
     # NumPy makes an empty list float64.
     if x.size and (is_float(x.dtype) or (x.dtype == "bool" and not or_bools)):
         raise TypeError(f"{name} has dtype {x.dtype}, but must hold integers")
+
+
+def checked_offsets(site: "Site", offsets: Any, length: int) -> View | None:
+    if offsets is None:
+        return None
+    starts = site.view(offsets)
+    require_integers("offsets", starts)
+    if starts.ndim != 1 or starts.size < (2 if length else 1):
+        shape = starts.shape if starts.ndim else ()
+        raise ValueError(f"offsets has shape {shape}, but must be 1-D and run from 0 to {length}")
+    return starts
 
 
 def dtype_name(dtype: Any) -> str:

@@ -12,6 +12,7 @@ from upsweep._conventions import (
     Op,
     axis_and_shape,
     checked_axis,
+    checked_offsets,
     dtype_name,
     is_float,
     op_number,
@@ -74,7 +75,7 @@ def run_scan(
     items = site.view(x)
     axis, shape = axis_and_shape(items, axis)
     dtype = dtype or site.result_dtype(op, items.dtype)
-    starts = _checked_offsets(site, offsets, shape[axis or 0])
+    starts = checked_offsets(site, offsets, shape[axis or 0])
     out, target = site.new(shape, dtype)
     gives = EXCLUSIVE if exclusive else INCLUSIVE
     _native.scan("scan", site, items, target, op_number(op, dtype), dtype, gives, axis, starts, bool(reverse))
@@ -97,7 +98,7 @@ def run_reduce(site: Site, x: Array, op: Op, axis: int | None, offsets: Array, d
     axis, shape = axis_and_shape(items, axis)
     dtype = dtype or site.result_dtype(op, items.dtype, is_reduction=True)
     along = axis or 0
-    starts = _checked_offsets(site, offsets, shape[along])
+    starts = checked_offsets(site, offsets, shape[along])
     if starts is None and shape[along] == 0 and op in ("minimum", "maximum"):
         raise ValueError(f"the axis has no items, so it has no {op}")
     out, target = site.new(shape[:along] + (() if starts is None else (starts.size - 1,)) + shape[along + 1 :], dtype)
@@ -127,7 +128,7 @@ def run_recurrence(
         shape = np.broadcast_shapes(factors.shape, shape)
         factors, terms = (x.broadcast(shape, len(shape) - len(x.shape)) for x in (factors, terms))
     axis = checked_axis(axis, len(shape))
-    starts = _checked_offsets(site, offsets, shape[axis])
+    starts = checked_offsets(site, offsets, shape[axis])
     out, target = site.new(shape, dtype)
     _native.linear_recurrence(site, factors, terms, target, axis, starts, bool(reverse))
     return site.result(out)
@@ -185,17 +186,6 @@ def _checked_out(site: Site, out: Array, shape: Shape) -> View:
     if target.may_overlap_itself:
         raise ValueError("out is a broadcast view or has overlapping windows, which may put several items in one place")
     return target
-
-
-def _checked_offsets(site: Site, offsets: Array, length: int) -> View | None:
-    if offsets is None:
-        return None
-    starts = site.view(offsets)
-    require_integers("offsets", starts)
-    if starts.ndim != 1 or starts.size < (2 if length else 1):
-        shape = starts.shape if starts.ndim else ()
-        raise ValueError(f"offsets has shape {shape}, but must be 1-D and run from 0 to {length}")
-    return starts
 
 
 def _operators() -> Any:

@@ -59,6 +59,10 @@ misuse(sort_into_unsigned sim host "the order is sort(who, in, out, shape)"
   [[ up::sort(gpu, up::buffer<int>(gpu, n), up::buffer<std::uint64_t>(gpu, n), n); ]])
 misuse(top_k_with_its_outputs_swapped sim host "the order is top_k(who, keys, keys_out, indices, shape, k)"
   [[ up::top_k(gpu, up::buffer<std::int64_t>(gpu, n), up::buffer<int>(gpu, n), up::discard, n, 1); ]])
+misuse(top_k_of_padded_rows_into_unsigned_indices sim host "with this shape they must be signed"
+  [[ up::top_k(gpu, in, out, up::buffer<unsigned>(gpu, n), up::padded_rows(&n, 1, n), 1); ]])
+misuse(scan_of_padded_rows sim host "upsweep: only top_k takes padded_rows"
+  [[ up::inclusive_scan(gpu, in, out, up::padded_rows(&n, 1, n)); ]])
 misuse(unique_integers_into_floats sim host "the order is unique(who, in, out, count, n)"
   [[ up::unique(gpu, up::buffer<int>(gpu, n), up::bounded(out, 3), &n, n); ]])
 misuse(run_lengths_with_its_outputs_swapped sim host "the order is run_lengths(who, in, values, lengths, count, n)"

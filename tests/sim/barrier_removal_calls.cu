@@ -36,6 +36,31 @@ std::function<void()> with_arrays(Call call, up::progress progress = up::progres
   };
 }
 
+using up::detail::top_k_route;
+
+int crowded(std::int64_t i) { return i == 0 ? 1 << 30 : static_cast<int>(i * i % 601); }
+int rising(std::int64_t i) { return static_cast<int>(i); }
+
+// With no margin, half of the samples miss.
+template <top_k_route Route>
+struct careless : tiny_tiles_by<Route> {
+  static constexpr up::detail::top_k_policy top_k(chip which) {
+    up::detail::top_k_policy policy = tiny_tiles_by<Route>::top_k(which);
+    policy.margin = 0;
+    return policy;
+  }
+};
+
+template <top_k_route Route>
+std::function<void()> top_k_by(int (*key_at)(std::int64_t), int length, int k) {
+  return [=] {
+    up::detail::tuned_context<careless<Route>> gpu;
+    auto out = make_output<int>(gpu, k);
+    up::top_k(gpu, make_array(gpu, tabulate(length, key_at)), out, up::discard, length, k);
+    gpu.wait();
+  };
+}
+
 }  // namespace
 
 std::vector<std::function<void()>> calls_of_every_kernel() {
@@ -63,7 +88,9 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
         up::sort(a.gpu, a.in, a.out, n);
         a.gpu.wait();
       }),
-      with_arrays([](arrays& a) { up::top_k(a.gpu, a.in, a.out, a.more, n, 5); }),
+      top_k_by<top_k_route::direct>(crowded, 2000, 40),
+      top_k_by<top_k_route::direct>(rising, 2000, 600),
+      top_k_by<top_k_route::listed>(rising, 8000, 40),
       with_arrays([](arrays& a) { up::group_by(a.gpu, a.in, a.out, a.more, n / 3, 300); }),
   };
 }

@@ -58,6 +58,29 @@ TEST(large_inputs, a_select_and_a_sort_go_past_2_to_the_32_items) {
   EXPECT_EQ(item_at(out, n - 1), 255);
 }
 
+// One place in each 2^22 has a 9, and the last has a 10.
+struct rare_peaks {
+  std::int64_t last;
+
+  UPSWEEP_HOST_DEVICE std::uint8_t operator()(std::int64_t i) const {
+    return i == last ? 10 : i % (1 << 22) == 5 ? 9 : static_cast<std::uint8_t>(i % 2);
+  }
+};
+
+TEST(large_inputs, a_top_k_goes_past_2_to_the_32_items) {
+  const std::int64_t n = (std::int64_t{1} << 32) + 100;
+  std::vector<std::int64_t> expected{n - 1};
+  for (std::int64_t i = 5; i < n; i += 1 << 22) expected.push_back(i);
+  expected.insert(expected.end(), {1, 3, 7, 9});
+  executor gpu;
+  for (const std::int64_t k : {expected.size(), std::size_t{1}}) {
+    auto indices = make_output<std::int64_t>(gpu, k);
+    up::top_k(gpu, up::generate(rare_peaks{n - 1}), up::discard, indices, n, k);
+    expected.resize(k);
+    EXPECT_EQ(read(indices), expected);
+  }
+}
+
 TEST(large_inputs, a_float_scan_of_2_to_the_28_items_has_the_same_bits_on_the_gpu_and_the_host) {
   auto items = random_items<float>(1 << 28, 1);
   executor gpu;
@@ -111,6 +134,18 @@ TEST(scratch, stays_under_one_percent_for_shapes_and_compaction_and_a_copy_and_a
             }),
             0.01);
   EXPECT_LT(share_of([&](auto& gpu, auto& data) { up::sort(gpu, data, data, n); }), 1.1);
+}
+
+TEST(scratch, of_a_top_k_grows_with_k_and_not_with_the_row) {
+  const auto bytes_for = [](std::int64_t n, std::int64_t k) {
+    dirty_allocator pool;
+    executor gpu({}, {default_progress, &pool});
+    up::top_k(gpu, up::generate(rare_peaks{}), up::discard, make_output<int>(gpu, k), n, k);
+    gpu.wait();
+    return pool.most_bytes();
+  };
+  for (const std::int64_t k : {1, 2049, 100000, 3000000})
+    for (const int bits : {25, 28, 31}) EXPECT_LT(bytes_for(std::int64_t{1} << bits, k), (4 << 20) + 80 * k);
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 // top_k is the start of the stable sort, on every route and whatever its sample saw.
 #include "../support/sort_checks.hpp"
+#if UPSWEEP_HAS_DEVICE
+#include "../support/graphs.hpp"
+#endif
 
 namespace {
 
@@ -240,6 +243,37 @@ TEST(top_k, takes_a_length_that_is_on_the_device) {
             up::on_device(make_array(who, std::vector{n}), 3100), 20);
   });
 }
+
+#if UPSWEEP_HAS_DEVICE
+template <class Who>
+void check_replays(std::int64_t length) {
+  constexpr std::int64_t k = 20;
+  const own_stream stream;
+  Who gpu(stream.get());
+  auto keys = make_output<float>(gpu, length);
+  const auto offsets = make_array(gpu, std::vector<std::int64_t>{0, 0, length});
+  auto indices = make_output<std::int64_t>(gpu, 3 * k);
+  const graph selections(stream, [&] {
+    up::top_k(gpu, keys, up::discard, indices, length, k);
+    up::top_k(gpu, keys, up::discard, indices.data() + k, up::by_offsets(offsets, 2, length), k);
+  });
+  for (const int kind : {1, 2, 4}) {
+    const auto items = keys_of_kind(kind, length, kind);
+    overwrite(gpu, keys, items);
+    selections.replay();
+    const auto order = stable_order(items, up::descending);
+    EXPECT_EQ(read(indices), tabulate(3 * k, [&](std::int64_t j) -> std::int64_t { return j / k == 1 ? -1 : order[j % k]; }));
+  }
+}
+
+TEST(top_k, replays_in_a_graph_on_new_keys) {
+  using up::detail::top_k_route;
+  check_replays<up::detail::tuned_context<tiny_tiles_by<top_k_route::direct>>>(2500);
+  check_replays<up::detail::tuned_context<tiny_tiles_by<top_k_route::sorted>>>(2500);
+  if (on_gpu)
+    for (const std::int64_t length : {200, 131071, 9000001}) check_replays<executor>(length);
+}
+#endif
 
 // Row r has 100 r items of 1,000. Any other would be the best.
 struct only_within_lengths {
