@@ -1,5 +1,6 @@
-// Sampling for a batch of a language model's outputs. Each row keeps its k likeliest tokens, and draws from the
-// fewest of those that hold a share p of their weight. The step is one graph, which is replayed on new weights.
+// Sampling for a batch of a language model's outputs. Each row keeps its k likeliest tokens, and draws from
+// the fewest of those that hold a share p of their weight. The step is one graph, which is replayed on new
+// weights.
 #include <cstdint>
 #include <numeric>
 #include <stdexcept>
@@ -108,7 +109,8 @@ bool sample(cudaStream_t stream) {
 }  // namespace
 
 int main() try {
-  std::printf("%d rows of %d tokens, with k = %d and p = %g, on %s\n", batch, vocabulary, k, top_p, up::backend::name);
+  std::printf("%d rows of %d tokens, with k = %d and p = %g, on %s\n", batch, vocabulary, k, top_p,
+              up::backend::name);
 
   // The default stream cannot be captured.
   cudaStream_t stream{};

@@ -106,8 +106,8 @@ class engine {
   virtual void sort(packed keys, void* out, const lines& shape, bool descending) = 0;
   virtual void argsort(packed keys, std::int64_t* indices, const lines& shape, bool descending) = 0;
   // The lines lie one after another, whatever their `inner`.
-  virtual void top_k(packed keys, void* out, std::int64_t* indices, const lines& shape, std::optional<packed> lengths, std::int64_t k,
-                     bool descending) = 0;
+  virtual void top_k(packed keys, void* out, std::int64_t* indices, const lines& shape,
+                     std::optional<packed> lengths, std::int64_t k, bool descending) = 0;
 
   // Waits, and throws for bad input that only the device could see. It does nothing while a graph is
   // captured.

@@ -215,7 +215,8 @@ void bind_sorts(nb::module_& m) {
           top_k(work, x, values, indices, {axis, starts, false}, lengths, descending);
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
+      nb::arg().none());
 }
 
 }  // namespace

@@ -164,7 +164,9 @@ void top_k(const workspace& work, const view& x, const view& values, const view&
            const view* lengths, bool descending) {
   const dtype type = x.type == dtype::boolean ? dtype::uint8 : x.type;
   const int axis = along.axis.value_or(0);
-  const auto in_rows = [&](const view& out) { return arranged(out.with_last(axis), {axis, along.offsets, false}); };
+  const auto in_rows = [&](const view& out) {
+    return arranged(out.with_last(axis), {axis, along.offsets, false});
+  };
   std::optional<packed> counts;
   if (lengths != nullptr) {
     const bool is_read_as_it_is = lengths->type == dtype::int32 || lengths->type == dtype::uint64;

@@ -41,12 +41,12 @@ using up::detail::top_k_route;
 int crowded(std::int64_t i) { return i == 0 ? 1 << 30 : static_cast<int>(i * i % 601); }
 int rising(std::int64_t i) { return static_cast<int>(i); }
 
-// With no margin, half of the samples miss.
+// Its samples let too few pass.
 template <top_k_route Route>
 struct careless : tiny_tiles_by<Route> {
-  static constexpr up::detail::top_k_policy top_k(chip which) {
+  static constexpr up::detail::top_k_policy top_k(up::detail::chip which) {
     up::detail::top_k_policy policy = tiny_tiles_by<Route>::top_k(which);
-    policy.margin = 0;
+    policy.margin = -1;
     return policy;
   }
 };
@@ -88,9 +88,24 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
         up::sort(a.gpu, a.in, a.out, n);
         a.gpu.wait();
       }),
-      top_k_by<top_k_route::direct>(crowded, 2000, 40),
-      top_k_by<top_k_route::direct>(rising, 2000, 600),
-      top_k_by<top_k_route::listed>(rising, 8000, 40),
+      top_k_by<top_k_route::direct>(crowded, 300, 200),
+      top_k_by<top_k_route::direct>(rising, 2000, 200),
+      top_k_by<top_k_route::listed>(rising, 8000, 600),
+      // A reduction with more entries than a warp has lanes.
+      [] {
+        up::context gpu;
+        auto best = make_output<int>(gpu, 1);
+        up::top_k(gpu, make_array(gpu, tabulate(30000, rising)), best, up::discard, 30000, 1);
+        gpu.wait();
+      },
+      // More segments than blocks.
+      with_arrays([](arrays& a) {
+        const hostile_settings hostile(false);
+        const auto offsets = make_array(a.gpu, tabulate(70, [](auto s) { return 129 * s; }));
+        up::detail::tuned_context<careless<top_k_route::direct>> gpu;
+        up::top_k(gpu, a.in, a.out, up::discard, up::by_offsets(offsets, 69, 129 * 69), 5);
+        gpu.wait();
+      }),
       with_arrays([](arrays& a) { up::group_by(a.gpu, a.in, a.out, a.more, n / 3, 300); }),
   };
 }

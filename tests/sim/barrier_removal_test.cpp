@@ -53,10 +53,13 @@ TEST(barrier_removal, a_kernel_is_reported_without_any_one_of_its_barriers) {
   // The checker lets a shuffle pass on what a lane's fence has ordered. CUDA does not promise that, so the
   // look-back has a barrier after its fence all the same.
   const barrier fence = *lines_with("device/look_back", std::regex(R"(^ +\(keeps_barrier.*fence)")).begin();
+  // Like CUDA's guide, it asks for no fence after an atomic update that follows one. PTX's memory model does.
+  const barrier update = *lines_with("device/top_k", std::regex(R"(= update\(\))")).begin();
   for (const auto& [place, numbers] : all) {
-    if (place == barrier{fence.first, fence.second + 1}) continue;
+    if (place == barrier{fence.first, fence.second + 1} || place == barrier{update.first, update.second + 1})
+      continue;
     EXPECT_EXIT(run_without(place, numbers), testing::ExitedWithCode(3),
-                "error: .*\\[(shared-race|global-race|uninitialized-read)\\]")
+                "error: .*\\[(shared-race|global-race|uninitialized-read|divergent-barrier)\\]")
         << place.first << ':' << place.second;
   }
   RecordProperty("barriers", static_cast<int>(all.size()));

@@ -262,7 +262,9 @@ void check_replays(std::int64_t length) {
     overwrite(gpu, keys, items);
     selections.replay();
     const auto order = stable_order(items, up::descending);
-    EXPECT_EQ(read(indices), tabulate(3 * k, [&](std::int64_t j) -> std::int64_t { return j / k == 1 ? -1 : order[j % k]; }));
+    EXPECT_EQ(read(indices), tabulate(3 * k, [&](std::int64_t j) -> std::int64_t {
+                return j / k == 1 ? -1 : order[j % k];
+              }));
   }
 }
 

@@ -68,7 +68,6 @@ struct tiny_tiles {
   static constexpr up::detail::top_k_policy top_k(chip which) {
     up::detail::top_k_policy policy = up::detail::top_k_policy_for(which);
     policy.tournament_length = 100;
-    policy.tournament_k = 8;
     policy.small = {32, 160, 2};
     policy.large = {64, 352, 2};
     policy.small_length = 400;

@@ -42,7 +42,7 @@ struct sample_plan {
     const word most = clamp<word>(down(size / 8), fewest, policy.most);
     // Each place costs a sector of memory, and its neighbours come free.
     const word places = smaller(larger(down(size / 256), larger<word>(fewest, 256)), most);
-    word seen = clamp(2 * down(smaller(k, most)), places, smaller(most, 8 * places));
+    word seen = clamp(8 * down(smaller(k, most)), places, smaller(most, 8 * places));
     const int cluster_bits = highest_one(seen) - highest_one(places);
     // Most samples must hold none of the best k.
     if (spacing != 0) seen *= down(smaller(size / seen / spacing, size / k / 4));

@@ -8,6 +8,8 @@ namespace upsweep::detail {
 constexpr tiling_policy scan_policy_for(chip which, int bytes) {
   const int resident = bytes > 16 ? 5 : 6;
   if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
+  // 2^30 bytes take 586 us, and 604 with the tile below.
+  if (which == chip::h200 && bytes == 1) return {{128, 64, 6}, {256, 128, 6}, 3, 4 << 20};
   // On an H100, 2^28 floats take 728 us with large tiles, and 901 with small ones. 2^22 take 10.8 and 12.5. A
   // GiB of 16-byte structs takes 773 us with six tiles resident, and 802 with five.
   return {{128, 64, bytes > 8 ? 5 : 6}, {128, 256, resident}, 3, 4 << 20};

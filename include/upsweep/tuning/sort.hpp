@@ -14,20 +14,22 @@ constexpr tiling_policy onesweep_policy_for(chip which, int key_bytes, int value
     return {{256, 48, 2}, {256, smaller(88, in_registers), value_bytes == 0 ? 3 : 2}, 4, 0};
 
   const tile_policy small{256, smaller(104, 17 * bytes), 4};
+  const int prefetch = which == chip::h100 || value_bytes == 0 ? 4 << 20 : 2 << 20;
+  // On an H100, 2^27 keys take 7.6 ms, and 9.3 with the tile of other keys.
+  if (key_bytes == 8 && value_bytes == 0) return {small, {384, 232, 2, true}, 1, prefetch};
   // The H100's memory is slower to take scattered stores, so it wants more keys for each digit of a tile.
-  if (which == chip::h100) {
-    // 2^27 keys take 7.6 ms, and 9.3 with the tile below.
-    if (key_bytes == 8 && value_bytes == 0) return {small, {384, 232, 2, true}, 1, 4 << 20};
-    // 2^27 pairs take 3.8 ms with the huge tile, and 4.5 with the large. 2^22 take 157 us with that, and 214
-    // with the small.
-    if (key_bytes == 4 && value_bytes == 4)
-      return {small, {384, 248, 2, true}, 1, 4 << 20, 5, {512, 376, 1, true}, 8};
-    // 32 MiB take 287 us with the large tile, and 414 with the small.
-    if (key_bytes == 8 && value_bytes == 4) return {small, {384, 252, 2, true}, 1, 4 << 20};
-  }
-  // Measured on an H200. Keys alone are bound by their instructions, and pairs by their stores.
-  if (value_bytes == 0) return {small, {256, 192, 3}, 4, 4 << 20};
-  return {small, {384, smaller(248, in_registers), 2, true}, 4, 4 << 20};
+  // 2^27 pairs take 3.8 ms with the huge tile, and 4.5 with the large. 2^22 take 157 us with that, and 214
+  // with the small.
+  if (key_bytes == 4 && value_bytes == 4 && which == chip::h100)
+    return {small, {384, 248, 2, true}, 1, prefetch, 5, {512, 376, 1, true}, 8};
+  // On an H100, 32 MiB take 287 us with the large tile, and 414 with the small.
+  if (key_bytes == 8 && value_bytes == 4) return {small, {384, 252, 2, true}, 1, prefetch};
+  // Keys alone are bound by their instructions, and pairs by their stores.
+  if (value_bytes == 0) return {small, {256, 192, 3}, which == chip::h100 ? 4 : 2, prefetch};
+  return {small,
+          {384, smaller(248, in_registers), 2, true},
+          key_bytes == 4 && value_bytes == 4 ? 1 : 4,
+          prefetch};
 }
 
 // A kernel whose blocks do not wait for each other. All of these were measured on an H200 alone.

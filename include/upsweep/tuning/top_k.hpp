@@ -1,4 +1,4 @@
-// The policy of top_k, and the model of a chip by which it picks a route for long rows.
+// The policy of top_k, and the model of a chip by which it picks a route.
 #pragma once
 
 #include <upsweep/tuning/sort.hpp>
@@ -6,16 +6,15 @@
 namespace upsweep::detail {
 
 enum class top_k_route : std::uint8_t {
-  direct,  // each band's block reads the whole row
-  listed,  // many blocks narrow the row to a list, which each band's block reads
-  sorted,  // the radix sort orders that list
+  tournament,  // a warp or less takes each row
+  direct,      // each band's block reads the whole row
+  listed,      // many blocks narrow the row to a list, which each band's block reads
+  sorted,      // the radix sort orders that list
   best,
 };
 
 struct top_k_policy {
-  // Lanes hold a tournament over a row of up to so many items, for a k of up to so many.
-  int tournament_length;
-  int tournament_k;
+  int tournament_length;  // the longest row for one
   // Blocks that order a band on chip. `items` counts entries of 8 bytes.
   block_policy small;
   block_policy large;
@@ -37,8 +36,7 @@ struct top_k_policy {
 
 constexpr top_k_policy top_k_policy_for(chip which) {
   top_k_policy policy{};
-  policy.tournament_length = 1024;
-  policy.tournament_k = 32;
+  policy.tournament_length = 16384;
   // On an H200, 64 of 16,384 rows of 1,025 take 93 us with 64 threads, and 133 with 128.
   policy.small = {64, 1536, 16};
   // 2,048 of 256 rows of 131,072 take 55 us with two blocks of 512 threads resident, and 63 with one of

@@ -39,8 +39,8 @@ class backend_engine : public engine {
 
   void sort(packed keys, void* out, const lines& shape, bool descending) final;
   void argsort(packed keys, std::int64_t* indices, const lines& shape, bool descending) final;
-  void top_k(packed keys, void* out, std::int64_t* indices, const lines& shape, std::optional<packed> lengths, std::int64_t k,
-             bool descending) final;
+  void top_k(packed keys, void* out, std::int64_t* indices, const lines& shape, std::optional<packed> lengths,
+             std::int64_t k, bool descending) final;
 
  protected:
   // Calls body(i) for each i below `count`, in any order.

@@ -10,7 +10,8 @@ void backend_engine::top_k(packed keys, void* out, std::int64_t* indices, const 
   const auto of_keys = [&](auto key) {
     using T = decltype(key);
     const auto over = [&](const auto& each_row) {
-      upsweep::top_k(who_, static_cast<const T*>(keys.data), static_cast<T*>(out), indices, each_row, k, order_of(descending));
+      upsweep::top_k(who_, static_cast<const T*>(keys.data), static_cast<T*>(out), indices, each_row, k,
+                     order_of(descending));
     };
     if (shape.offsets != nullptr) return over(by_offsets(shape.offsets, shape.segments, shape.length));
     if (!lengths) return over(rows{count, shape.length});

@@ -36,7 +36,7 @@ struct band_limits {
   UPSWEEP_INLINE row_bands share_out(word size, word wanted) const {
     const sample_plan sample = sample_plan::of(size, wanted, sampling);
     if (wanted > 1 && size <= static_cast<word>(room) &&
-        2 * sample.most_passing() >= static_cast<float>(size))
+        1.2F * sample.most_passing() >= static_cast<float>(size))
       return {sample, true, 1, sample.count, 1, size};
     const int needed = wanted == 1 ? 1 : smaller(divide_up(sample.rank, sample.band_samples(room)), bands);
     const int each = divide_up(sample.rank, needed);
@@ -216,11 +216,9 @@ struct band_agent {
     if (threadIdx.x == 0) {
       constexpr int bits = band_tally_bits;
       const std::uint64_t own = (std::uint64_t{1} << bits | found.before) << bits | found.within;
-      backend::fence();
-      const std::uint64_t sum = backend::add(counters + 1, own) + own;
+      const std::uint64_t sum = arrive([&] { return backend::add(counters + 1, own); }) + own;
       is_last = static_cast<int>(sum >> 2 * bits) == shared.bands.parts;
       if (is_last) {
-        backend::fence();
         shared.all = {static_cast<word>(sum >> bits) % (1 << bits), static_cast<word>(sum) % (1 << bits)};
         counters[0] = counters[1] = 0;
       }

@@ -3,7 +3,6 @@
 
 #include <upsweep/device/top_k/plan.hpp>
 #include <upsweep/device/top_k/sorted_lists.hpp>
-#include <upsweep/device/top_k/tournament.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -35,12 +34,15 @@ class top_k_call {
     const std::int64_t segments = shape.table.segments;
     const auto most_rows = [&](std::int64_t length) { return clamp<std::int64_t>(n / length, 1, segments); };
     const int lane_bits = tournament_lane_bits(n / segments);
-    const std::int64_t tiny = smaller<std::int64_t>(tournament_length(), 64 << lane_bits);
+    std::int64_t tiny = 64;
+    while (tiny < 4 * (n / segments) &&
+           planner_.plan_for(2 * tiny, {most_rows(2 * tiny)}).route == top_k_route::tournament)
+      tiny *= 2;
     std::int64_t small = tiny;
     while (small < n && planner_.bands_for(2 * small, planner_.key_bytes, {most_rows(2 * small)}).is_small)
       small *= 2;
     std::int64_t large = small;
-    while (large < n && planner_.plan_for(2 * large, {most_rows(2 * large), most_rows(small + 1)}).route ==
+    while (large < n && planner_.plan_for(2 * large, {most_rows(2 * large), most_rows(small + 1)}).route <=
                             top_k_route::direct)
       large *= 2;
 
@@ -75,23 +77,12 @@ class top_k_call {
   using bits_type = typename Job::bits_type;
   using keys_type = decltype(Job::keys);
 
-  int tournament_length() const {
-    const top_k_policy& policy = planner_.policy;
-    return job_.k <= policy.tournament_k ? policy.tournament_length : 2 * policy.tournament_k;
-  }
-
-  // Each lane takes about 8 items. A whole warp finds its least in one instruction.
-  static int tournament_lane_bits(std::int64_t length) {
-    const int bits = bit_width(larger<std::int64_t>(length - 1, 0) / 8);
-    return bits >= 4 ? 5 : bits;
-  }
-
   void run_equal_strides(const row_table& table) const {
     const std::int64_t longest = table.first.capacity;
-    if (longest <= tournament_length())
-      return hold(table, static_cast<int>(longest), tournament_lane_bits(longest));
     const row_class rows{table, -1, longest, table.count};
     const top_k_plan plan = planner_.plan_for(longest, {table.count});
+    if (plan.route == top_k_route::tournament)
+      return hold(table, static_cast<int>(longest), tournament_lane_bits(longest));
     if (plan.route == top_k_route::direct) return write(rows, plan.bands, {});
     narrow(rows, plan, table.count * longest);
   }

@@ -14,6 +14,16 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
+// One thread's atomic update for its block. The first fence hands over what the block wrote before a barrier,
+// and the second takes what those wrote that came earlier.
+template <class Update>
+UPSWEEP_DEVICE auto arrive(const Update& update) {
+  backend::fence();
+  const auto before = update();
+  backend::fence();
+  return before;
+}
+
 template <class Bits>
 struct list_state {
   entry<Bits> threshold;
@@ -239,9 +249,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads) search_missed_rows(narrowing<Keys
     bool is_last = false;
     if (threadIdx.x == 0) {
       const word last_part = (piece.size - 1) >> plan.cuts.part_bits;
-      backend::fence();
-      is_last = backend::count_up_to(&state.counted_parts, last_part) == last_part;
-      backend::fence();
+      is_last = arrive([&] { return backend::count_up_to(&state.counted_parts, last_part); }) == last_part;
     }
     if (!backend::block_any(is_last)) return;
     step.narrow(totals, state.search);

@@ -1,8 +1,9 @@
-// Which kernels a top_k takes, and their sizes. Of three routes for long rows it picks the one that a model
+// Which kernels a top_k takes, and their sizes. Of four routes it picks the one that a model
 // of the chip says is fastest. So routes change where they cost the same, and the time has no step in k.
 #pragma once
 
 #include <upsweep/device/top_k/bands.hpp>
+#include <upsweep/device/top_k/tournament.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -85,11 +86,18 @@ struct top_k_planner {
     if (const float whole = sort_micros(count, size, key_width); whole < sorted.micros && room >= size / 8)
       sorted = {top_k_route::sorted, {}, size, 0, whole};
 
-    if (longest > size || policy.route == top_k_route::sorted) return sorted;
-    if (policy.route != top_k_route::best)
-      return may_be_direct && policy.route == top_k_route::direct ? direct : listed;
-    const top_k_plan& banded = may_be_direct && direct.micros <= listed.micros ? direct : listed;
-    return banded.micros <= sorted.micros ? banded : sorted;
+    if (longest > size) return sorted;
+    const top_k_plan held{top_k_route::tournament, {}, 0, 0, tournament_micros(count, size)};
+    const bool may_be_held = may_be_direct && size <= static_cast<word>(policy.tournament_length);
+    if (policy.route != top_k_route::best) {
+      if (may_be_held) return held;
+      return policy.route == top_k_route::sorted                    ? sorted
+             : may_be_direct && policy.route == top_k_route::direct ? direct
+                                                                    : listed;
+    }
+    const auto faster = [](const top_k_plan& a, const top_k_plan& b) { return a.micros <= b.micros ? a : b; };
+    return faster(faster(may_be_held ? held : listed, may_be_direct ? direct : listed),
+                  faster(listed, sorted));
   }
 
   // Of the parts in which so many items are narrowed. They are smaller where that gives every multiprocessor
@@ -151,10 +159,27 @@ struct top_k_planner {
     const float overflow = larger(entries / static_cast<float>(limits.room), 1.0F);
     const float reading =
         overflow * overflow * bytes * larger(waves / block_rate, bands / policy.device_bytes_per_us);
+    const float results = smaller(static_cast<float>(k), entries);
     const float sampling = limits.bands == 1 ? 0 : 2 + static_cast<float>(launch.expected.sample.count) / 500;
     const float latency = 6 + sampling + entries / (launch.is_small ? 130.0F : 1000.0F);
-    return reading + larger(waves * latency, load * (launch.is_small ? 0.35F + entries / 500
+    return reading + larger(waves * latency, load * (launch.is_small ? 0.33F + entries / 1400 + results / 450
                                                                      : (latency + entries / 1500) / 2));
+  }
+
+  // A lane's items are read again for each win after its first, and past 1,024 items the nearest cache has
+  // lost them.
+  float tournament_micros(float rows, word size) const {
+    const int lane_bits = tournament_lane_bits(size);
+    const auto items = static_cast<float>(size);
+    const auto rounds = static_cast<float>(wanted(size));
+    const float again = rounds * (rounds - 1) / (rounds + 52);
+    const float items_read = items + 0.45F * again * larger(items - 1024, 0.0F);
+    const float reading =
+        rows * items_read * static_cast<float>(larger(key_bytes, 4)) / policy.device_bytes_per_us;
+    const float load =
+        rows * static_cast<float>(1 << lane_bits) / static_cast<float>(32 * at_hand.multiprocessors);
+    const float each = 0.025F + (lane_bits == 5 ? 0.0053F * rounds + 0.0093F * again : 0.022F * rounds);
+    return 3 + larger(items_read / 400 + rounds / 6, reading + load * each);
   }
 
   float sort_micros(float rows, word items, int bits) const {

@@ -11,6 +11,12 @@ inline namespace UPSWEEP_KERNELS {
 
 inline constexpr int tournament_threads = 128;
 
+// Each lane takes about 8 items. A whole warp finds its least in one instruction.
+inline int tournament_lane_bits(std::int64_t length) {
+  const int bits = bit_width(larger<std::int64_t>(length - 1, 0) / 8);
+  return bits >= 4 ? 5 : bits;
+}
+
 // 2^lane_bits lanes take each row. Rows longer than `longest` are left to other kernels.
 template <bool IsWholeWarp, class Job>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(tournament_threads)
