@@ -86,7 +86,9 @@ void scan_in_batched_tiles(context& gpu, const char* verb, const Job& job, const
     using tiling = batched_tiling<Tuning, Job>;
     constexpr batched_policy policy = tiling::policy(decltype(which)::value);
     constexpr tile_fit fit = tiling::fit(policy.tile);
-    constexpr int widest = power_of_two_down(fit.threads / 8 / divide_up(int{tiling::value_bytes}, 4));
+    // Each column has a tile state, so there is one column of words to a KiB of tile.
+    constexpr int kibibytes = fit.threads * larger(policy.tile.thread_bytes, 128) / 1024;
+    constexpr int widest = power_of_two_down(kibibytes / divide_up(int{tiling::value_bytes}, 4));
     using shape = batched_shape<fit.threads, fit.items, fit.packet_items, widest, policy.tile.resident,
                                 policy.radix_bits>;
     launch_batched<batched_agent<shape, Reversed, AreRows, Job>>(gpu, verb, job, lines,

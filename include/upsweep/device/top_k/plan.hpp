@@ -179,7 +179,7 @@ struct top_k_planner {
     const float load =
         rows * static_cast<float>(1 << lane_bits) / static_cast<float>(32 * at_hand.multiprocessors);
     const float each = 0.025F + (lane_bits == 5 ? 0.0053F * rounds + 0.0093F * again : 0.022F * rounds);
-    return 3 + larger(items_read / 400 + rounds / 6, reading + load * each);
+    return 1.5F + larger(items_read / 400 + rounds / 6, reading + load * each);
   }
 
   float sort_micros(float rows, word items, int bits) const {
