@@ -5,6 +5,7 @@
 #include <upsweep/block/block_tree.hpp>
 #include <upsweep/block/histogram.hpp>
 #include <upsweep/device/top_k/entry.hpp>
+#include <upsweep/warp/scan.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
