@@ -129,7 +129,7 @@ BAD_CALLS = [
     (lambda x: upsweep.top_k(x, -1, lengths=2), ValueError, "k is -1"),
     (lambda x: upsweep.top_k(x, 1, lengths=[1, 2, 3, 4]), ValueError, r"lengths has shape \(4,\)"),
     (lambda x: upsweep.top_k(x, 1, lengths=1.5), TypeError, "lengths has dtype float"),
-    (lambda x: upsweep.top_k(x, 1, offsets=[0, 4, 3]), ValueError, r"offsets\["),
+    (lambda x: upsweep.top_k(x, 1, offsets=[0, 4, 3]), ValueError, "top_k: offsets must run from 0 to 3"),
     (lambda x: upsweep.top_k(x, 1, lengths=1, offsets=[0, 3]), ValueError, "not both"),
 ]
 
