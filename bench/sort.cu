@@ -22,6 +22,8 @@ bool is_stable_sort(const up::context& gpu, const Key* keys, const Key* sorted, 
 struct under_mask {
   std::uint64_t mask;
   UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint64_t key) const { return key & mask; }
+  UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint32_t key) const { return key & mask; }
+  UPSWEEP_HOST_DEVICE double operator()(double key) const { return key; }
 };
 
 struct negated {
@@ -62,8 +64,8 @@ outcome sort_pairs(int n, keys_are kind, int end_bit = 8 * sizeof(Key)) {
   const auto values = places(gpu, n, n);
   auto keys_out = output<Key>(gpu, n);
   auto out = output<int>(gpu, n);
-  const double ours =
-      micros([&] { up::sort_pairs(gpu, keys, values, keys_out, out, n, up::ascending.bits(0, end_bit)); });
+  const up::sort_order order = end_bit == 8 * sizeof(Key) ? up::sort_order{} : up::ascending.bits(0, end_bit);
+  const double ours = micros([&] { up::sort_pairs(gpu, keys, values, keys_out, out, n, order); });
   const bool is_right = is_stable_sort(gpu, keys.data(), keys_out.data(), out.data(), n, n,
                                        under_mask{~std::uint64_t{0} >> (64 - end_bit)});
   return {0, ours, peer::sort_pairs(keys.data(), values.data(), keys_out.data(), out.data(), n, end_bit),
@@ -112,11 +114,10 @@ outcome group_by(int n, int groups) {
 
 void add_sort_cases(case_list& cases) {
   constexpr int n = large<std::uint32_t>;
-  const std::pair<std::string, keys_are> kinds[] = {{"random", keys_are::random},
-                                                    {"equal", keys_are::equal},
-                                                    {"sorted", keys_are::sorted},
-                                                    {"reversed", keys_are::reversed},
-                                                    {"16 values", keys_are::few}};
+  const std::pair<std::string, keys_are> kinds[] = {
+      {"random", keys_are::random},          {"equal", keys_are::equal},   {"sorted", keys_are::sorted},
+      {"reversed", keys_are::reversed},      {"16 values", keys_are::few}, {"Zipf", keys_are::zipf},
+      {"each 100 times", keys_are::repeated}};
   for (const auto& named : kinds) {
     const keys_are kind = named.second;
     cases.insert(
@@ -125,26 +126,35 @@ void add_sort_cases(case_list& cases) {
          {"sort/pairs of 32 bits, " + named.first, [=] { return sort_pairs<std::uint32_t>(n / 2, kind); }},
          {"sort/uint64, " + named.first, [=] { return sort_keys<std::uint64_t>(n / 2, kind); }}});
   }
-  for (const int log : {12, 16, 20, 24})
+  for (const int log : {10, 12, 13, 14, 16, 20, 24})
     cases.push_back(
         {"sort/uint32, 2^" + std::to_string(log), [=] { return sort_keys<std::uint32_t>((1 << log) - 3); }});
-  cases.insert(cases.end(),
-               {
-                   {"sort/float", [] { return sort_keys<float>(n); }},
-                   {"sort/pairs of 64-bit keys, random",
-                    [] { return sort_pairs<std::uint64_t>(n / 2, keys_are::random); }},
-                   {"sort/pairs of 32 bits, 2^22",
-                    [] { return sort_pairs<std::uint32_t>((1 << 22) - 3, keys_are::random); }},
-                   {"sort/8 million splats, by 46 bits",
-                    [] { return sort_pairs<std::uint64_t>(8000000, keys_are::random, 46); }},
-                   {"sort/float pairs, 8 rows of 128512", [] { return sort_rows(8, 128512); }},
-                   {"sort/float pairs, 64 rows of 128512", [] { return sort_rows(64, 128512); }},
-                   {"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
-                   {"group_by/8 ids in 32 groups", [] { return group_by(8, 32); }},
-                   {"group_by/65552 ids in 128 groups", [] { return group_by(65552, 128); }},
-                   {"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},
-                   {"group_by/2^27 ids in a million groups", [] { return group_by(n / 2, 1000000); }},
-               });
+  for (const int log : {12, 16, 22, 24, 28, 30})
+    cases.push_back(
+        {"sort/uint64, 2^" + std::to_string(log), [=] { return sort_keys<std::uint64_t>((1 << log) - 3); }});
+  cases.insert(
+      cases.end(),
+      {
+          {"sort/float, normal", [] { return sort_keys<float>(n, keys_are::normal); }},
+          {"sort/double, normal", [] { return sort_keys<double>(n / 2, keys_are::normal); }},
+          {"sort/times", [] { return sort_keys<std::uint64_t>(n / 2, keys_are::times); }},
+          {"sort/pairs of double keys, normal", [] { return sort_pairs<double>(n / 2, keys_are::normal); }},
+          {"sort/pairs of times", [] { return sort_pairs<std::uint64_t>(n / 2, keys_are::times); }},
+          {"sort/float", [] { return sort_keys<float>(n); }},
+          {"sort/pairs of 64-bit keys, random",
+           [] { return sort_pairs<std::uint64_t>(n / 2, keys_are::random); }},
+          {"sort/pairs of 32 bits, 2^22",
+           [] { return sort_pairs<std::uint32_t>((1 << 22) - 3, keys_are::random); }},
+          {"sort/7 million splats, by 45 bits",
+           [] { return sort_pairs<std::uint64_t>(7000000, keys_are::splats, 45); }},
+          {"sort/float pairs, 8 rows of 128512", [] { return sort_rows(8, 128512); }},
+          {"sort/float pairs, 64 rows of 128512", [] { return sort_rows(64, 128512); }},
+          {"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
+          {"group_by/8 ids in 32 groups", [] { return group_by(8, 32); }},
+          {"group_by/65552 ids in 128 groups", [] { return group_by(65552, 128); }},
+          {"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},
+          {"group_by/2^27 ids in a million groups", [] { return group_by(n / 2, 1000000); }},
+      });
 }
 
 }  // namespace bench

@@ -19,7 +19,8 @@ constexpr int tiles_across = 160;
 constexpr int tiles_down = 90;
 constexpr int tile_bits = 14;
 constexpr int depth_bits = 32;
-static_assert(tiles_across * tiles_down <= 1 << tile_bits);
+constexpr int tile_count = tiles_across * tiles_down;
+static_assert(tile_count <= 1 << tile_bits);
 
 // It covers the tiles [left, right) x [top, bottom), which are none if it was culled.
 struct splat {
@@ -46,8 +47,12 @@ __global__ void write_entries(const splat* splats, const int* starts, std::uint6
   }
 }
 
+struct least_key_of_tile {
+  UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint64_t tile) const { return tile << depth_bits; }
+};
+
 std::vector<splat> random_splats() {
-  const std::vector<int> tiles = random_ints(splat_count, tiles_across * tiles_down, /*seed=*/1);
+  const std::vector<int> tiles = random_ints(splat_count, tile_count, /*seed=*/1);
   const std::vector<int> sizes = random_ints(splat_count, 5, /*seed=*/2);
   const std::vector<float> depths = random_floats(splat_count, 0.2F, 100, /*seed=*/3);
   std::vector<splat> splats(splat_count);
@@ -60,9 +65,8 @@ std::vector<splat> random_splats() {
   return splats;
 }
 
-bool check(const std::vector<splat>& splats, const std::vector<std::uint64_t>& keys,
-           const std::vector<int>& ids, std::size_t entries) {
-  std::vector<std::tuple<std::uint64_t, float, int>> right;
+bool check(const std::vector<splat>& splats, const std::vector<int>& ranges, const std::vector<int>& ids) {
+  std::vector<std::tuple<int, float, int>> right;
   for (int id = 0; id < splat_count; ++id) {
     const splat& s = splats[id];
     for (int y = s.top; y < s.bottom; ++y)
@@ -70,9 +74,11 @@ bool check(const std::vector<splat>& splats, const std::vector<std::uint64_t>& k
   }
   std::sort(right.begin(), right.end());
 
-  bool matches = entries == right.size();
-  for (std::size_t i = 0; matches && i < entries; ++i)
-    matches = keys[i] >> depth_bits == std::get<0>(right[i]) && ids[i] == std::get<2>(right[i]);
+  bool matches = ranges[0] == 0 && ranges[tile_count] == static_cast<int>(right.size()) &&
+                 std::is_sorted(ranges.begin(), ranges.end());
+  for (int tile = 0; matches && tile < tile_count; ++tile)
+    for (int i = ranges[tile]; i < ranges[tile + 1]; ++i)
+      matches &= std::get<0>(right[i]) == tile && std::get<2>(right[i]) == ids[i];
   return report_match("tiles and splats", matches);
 }
 
@@ -82,15 +88,18 @@ int main() try {
   const std::vector<splat> scene = random_splats();
   up::context gpu;
   const up::buffer<splat> splats(gpu, scene);
-  up::buffer<int> starts(gpu, splat_count + 1), ids(gpu, capacity);
+  up::buffer<int> starts(gpu, splat_count + 1), ids(gpu, capacity), ranges(gpu, tile_count + 1);
   up::buffer<std::uint64_t> keys(gpu, capacity);
 
   up::offsets(gpu, up::transform(splats, tiles_covered{}), starts, splat_count);
   up::launch(gpu, write_entries, (splat_count + threads - 1) / threads, threads, splats, starts, keys, ids);
 
-  // The last offset is the number of entries. Naming the bits in use saves two passes of the eight.
-  up::sort_pairs(gpu, keys, ids, keys, ids, up::on_device(starts.data() + splat_count, capacity),
-                 up::ascending.bits(0, tile_bits + depth_bits));
+  // The last offset is the number of entries. Naming the bits in use saves passes.
+  const auto all = up::on_device(starts.data() + splat_count, capacity);
+  up::sort_pairs(gpu, keys, ids, keys, ids, all, up::ascending.bits(0, tile_bits + depth_bits));
+
+  // Tile t draws the entries from ranges[t] to ranges[t + 1].
+  up::search_sorted(gpu, keys, up::generate(least_key_of_tile{}), ranges, all, tile_count + 1);
 
   // on_device clamps the length, so a scene that is too large can be caught after the fact.
   const int entries = starts.to_host().back();
@@ -99,7 +108,7 @@ int main() try {
                             std::to_string(capacity));
 
   std::printf("%d splats make %d entries, on %s\n", splat_count, entries, up::backend::name);
-  return check(scene, keys.to_host(), ids.to_host(), entries) ? 0 : 1;
+  return check(scene, ranges.to_host(), ids.to_host()) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "depth_sort: %s\n", error.what());
   return 2;

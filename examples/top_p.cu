@@ -16,26 +16,28 @@ constexpr int n = batch * vocabulary;
 constexpr int k = on_simulator ? 50 : 1000;
 constexpr float top_p = 0.9F;
 
-// A binary search is safe because the sums of `cdf` never fall, as those of a plain float scan can.
-__device__ int first_to_reach(const float* sums, float target) {
-  int low = 0;
-  for (int high = k - 1; low < high;) {
-    const int middle = (low + high) / 2;
-    if (sums[middle] < target) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
+// A row's nucleus ends at the first sum to reach this.
+struct nucleus_target {
+  const float* sums;
+  UPSWEEP_HOST_DEVICE float operator()(std::int64_t row) const { return top_p * sums[row * k + k - 1]; }
+};
 
-__global__ void draw(const float* all_sums, const int* ranked_tokens, const float* uniforms, int* drawn) {
-  const int row = threadIdx.x;
-  const float* sums = all_sums + row * k;
-  const float nucleus = sums[first_to_reach(sums, top_p * sums[k - 1])];
-  drawn[row] = ranked_tokens[row * k + first_to_reach(sums, uniforms[row] * nucleus)];
-}
+struct draw_target {
+  const float* sums;
+  const int* ends;
+  const float* uniforms;
+  UPSWEEP_HOST_DEVICE float operator()(std::int64_t row) const {
+    return uniforms[row] * sums[row * k + ends[row]];
+  }
+};
+
+struct take_token {
+  const int* ranked_tokens;
+  int* drawn;
+  UPSWEEP_HOST_DEVICE void operator()(std::int64_t row, int rank) const {
+    drawn[row] = ranked_tokens[row * k + rank];
+  }
+};
 
 // Float sums may tip a close call either way, so the token must rank between two slightly nudged draws.
 bool is_right_draw(const float* weights, float uniform, int token) {
@@ -73,13 +75,17 @@ void upload(up::buffer<float>& to, const std::vector<float>& from, cudaStream_t 
 bool sample(cudaStream_t stream) {
   up::context gpu{stream};
   up::buffer<float> weights(gpu, n), sums(gpu, batch * k), uniforms(gpu, batch);
-  up::buffer<int> ranked_tokens(gpu, batch * k), drawn(gpu, batch);
+  up::buffer<int> ranked_tokens(gpu, batch * k), ends(gpu, batch), drawn(gpu, batch);
+  const up::rows kept{batch, k};
 
   cudaGraph_t graph{};
   require(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   up::top_k(gpu, weights, sums, ranked_tokens, up::rows{batch, vocabulary}, k);
-  up::cdf(gpu, sums, sums, up::rows{batch, k});
-  up::launch(gpu, draw, 1, batch, sums, ranked_tokens, uniforms, drawn);
+  // The sums of `cdf` never fall, as those of a plain float scan can, so they can be searched.
+  up::cdf(gpu, sums, sums, kept);
+  up::search_sorted(gpu, sums, up::generate(nucleus_target{sums.data()}), ends, kept, 1);
+  up::search_sorted(gpu, sums, up::generate(draw_target{sums.data(), ends.data(), uniforms.data()}),
+                    up::sink<int>(take_token{ranked_tokens.data(), drawn.data()}), kept, 1);
   require(cudaStreamEndCapture(stream, &graph));
 
   cudaGraphExec_t step{};

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # One suite, built for each back end.
 set(everywhere support/main.cu suite/flat_scan.cu suite/item_types.cu suite/operators.cu suite/adaptors.cu
                suite/bad_input.cu suite/axes.cu suite/segments.cu suite/derived_scans.cu suite/compaction.cu
-               suite/sort.cu suite/sort_shapes.cu suite/top_k.cu suite/group_by.cu suite/products.cu
+               suite/sort.cu suite/sort_shapes.cu suite/sort_wide_keys.cu suite/search_sorted.cu suite/top_k.cu suite/group_by.cu suite/products.cu
                suite/porting.cu)
 set(on_devices suite/context.cu suite/lifetimes.cu suite/policies.cu
                suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)

@@ -9,5 +9,6 @@
 #include <upsweep/offsets.hpp>
 #include <upsweep/reduce.hpp>
 #include <upsweep/scan.hpp>
+#include <upsweep/search_sorted.hpp>
 #include <upsweep/select.hpp>
 #include <upsweep/sort.hpp>

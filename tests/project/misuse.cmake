@@ -61,6 +61,8 @@ misuse(top_k_with_its_outputs_swapped sim host "the order is top_k(who, keys, ke
   [[ up::top_k(gpu, up::buffer<std::int64_t>(gpu, n), up::buffer<int>(gpu, n), up::discard, n, 1); ]])
 misuse(top_k_of_padded_rows_into_unsigned_indices sim host "with this shape they must be signed"
   [[ up::top_k(gpu, in, out, up::buffer<unsigned>(gpu, n), up::padded_rows(&n, 1, n), 1); ]])
+misuse(search_for_signed_among_unsigned sim host "the type of the keys must hold every query"
+  [[ up::search_sorted(gpu, up::buffer<unsigned>(gpu, n), up::buffer<int>(gpu, n), &n, n, 1); ]])
 misuse(scan_of_padded_rows sim host "upsweep: only top_k takes padded_rows"
   [[ up::inclusive_scan(gpu, in, out, up::padded_rows(&n, 1, n)); ]])
 misuse(unique_integers_into_floats sim host "the order is unique(who, in, out, count, n)"

@@ -41,6 +41,21 @@ using up::detail::top_k_route;
 int crowded(std::int64_t i) { return i == 0 ? 1 << 30 : static_cast<int>(i * i % 601); }
 int rising(std::int64_t i) { return static_cast<int>(i); }
 
+std::uint64_t scattered(std::int64_t i) { return (i + 1) * 0x9e3779b97f4a7c15; }
+std::uint64_t repeated(std::int64_t i) { return scattered(i % 5) + i % 2; }
+std::uint64_t in_runs(std::int64_t i) { return scattered(i / 300) + i % 7; }
+std::uint64_t lopsided(std::int64_t i) { return scattered(i) >> (i % 4 == 0 ? 0 : i % 4 == 1 ? 20 : 29); }
+
+std::function<void()> sort_wide(std::uint64_t (*key_at)(std::int64_t), int length) {
+  return [=] {
+    up::detail::tuned_context<tiny_buckets> gpu;
+    auto keys = make_array(gpu, tabulate(length, key_at));
+    auto values = make_array(gpu, tabulate(length, rising));
+    up::sort_pairs(gpu, keys, values, keys, values, length);
+    gpu.wait();
+  };
+}
+
 // Its samples let too few pass.
 template <top_k_route Route>
 struct careless : tiny_tiles_by<Route> {
@@ -88,6 +103,10 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
         up::sort(a.gpu, a.in, a.out, n);
         a.gpu.wait();
       }),
+      sort_wide(scattered, 1000),
+      sort_wide(repeated, 1000),
+      sort_wide(lopsided, 7000),
+      sort_wide(in_runs, 1500),
       top_k_by<top_k_route::direct>(crowded, 300, 200),
       top_k_by<top_k_route::direct>(rising, 2000, 200),
       top_k_by<top_k_route::listed>(rising, 8000, 600),
@@ -100,10 +119,11 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       },
       // More segments than blocks.
       with_arrays([](arrays& a) {
-        const hostile_settings hostile(false);
-        const auto offsets = make_array(a.gpu, tabulate(70, [](auto s) { return 129 * s; }));
-        up::detail::tuned_context<careless<top_k_route::direct>> gpu;
-        up::top_k(gpu, a.in, a.out, up::discard, up::by_offsets(offsets, 69, 129 * 69), 5);
+        const auto offsets = make_array(a.gpu, tabulate(71, [](auto s) { return (130 + 3 * s) * s; }));
+        const auto keys = make_array(a.gpu, tabulate(340 * 70, rising));
+        auto best = make_output<int>(a.gpu, 400 * 70);
+        up::detail::tuned_context<tiny_tiles_by<top_k_route::direct>> gpu;
+        up::top_k(gpu, keys, best, up::discard, up::by_offsets(offsets, 70, 340 * 70), 400);
         gpu.wait();
       }),
       with_arrays([](arrays& a) { up::group_by(a.gpu, a.in, a.out, a.more, n / 3, 300); }),

@@ -58,6 +58,36 @@ TEST(large_inputs, a_select_and_a_sort_go_past_2_to_the_32_items) {
   EXPECT_EQ(item_at(out, n - 1), 255);
 }
 
+// Key i of the sorted is i * step + 1. The multiplier is odd, so it permutes the low bits.
+struct shuffled_steps {
+  static constexpr std::uint64_t step = 0xabcdef01;
+
+  UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint64_t i) const {
+    return (i >> 32 << 32 | static_cast<std::uint32_t>(i * 0x9e3779b1)) * step + 1;
+  }
+};
+
+struct is_misplaced {
+  const std::uint64_t* sorted;
+  UPSWEEP_HOST_DEVICE int operator()(std::int64_t i) const {
+    return sorted[i] != i * shuffled_steps::step + 1;
+  }
+};
+
+TEST(large_inputs, a_sort_by_buckets_goes_past_2_to_the_32_items) {
+  const std::int64_t n = (std::int64_t{1} << 32) + 1;
+  std::size_t free_bytes = 0;
+  std::size_t all_bytes = 0;
+  ASSERT_EQ(cudaMemGetInfo(&free_bytes, &all_bytes), cudaSuccess);
+  if (free_bytes < 17.0 * n) GTEST_SKIP() << "it needs 68 GiB";
+  executor gpu;
+  up::buffer<std::uint64_t> out(gpu, n);
+  up::buffer<int> any_misplaced(gpu, 1);
+  up::sort(gpu, up::generate(shuffled_steps{}), out, n);
+  up::reduce(gpu, up::generate(is_misplaced{out.data()}), any_misplaced, n, up::maximum{});
+  EXPECT_EQ(read(any_misplaced)[0], 0);
+}
+
 // One place in each 2^22 has a 9, and the last has a 10.
 struct rare_peaks {
   std::int64_t last;
@@ -134,6 +164,11 @@ TEST(scratch, stays_under_one_percent_for_shapes_and_compaction_and_a_copy_and_a
             }),
             0.01);
   EXPECT_LT(share_of([&](auto& gpu, auto& data) { up::sort(gpu, data, data, n); }), 1.1);
+  EXPECT_LT(share_of([&](auto& gpu, auto& data) {
+              auto* const wide = reinterpret_cast<std::uint64_t*>(data.data());
+              up::sort(gpu, wide, wide, n / 2);
+            }),
+            1.1);
 }
 
 TEST(scratch, of_a_top_k_grows_with_k_and_not_with_the_row) {

@@ -62,6 +62,7 @@ void sorts(up::context& gpu, std::int64_t n) {
   up::sort_pairs(gpu, wide_keys, values, wide_keys, values, n);
   up::argsort(gpu, keys, places, up::rows{n / 1000, 1000});
   up::top_k(gpu, keys, best, places, n, 1000);
+  up::search_sorted(gpu, keys, best, places, n, 1000);
   for (const int groups : {8, 767, 1000}) up::group_by(gpu, values, places, starts, n, groups);
 }
 

@@ -62,6 +62,13 @@ struct tiny_tiles {
   static constexpr up::detail::tiling_policy onesweep(chip /*which*/, int /*key_bytes*/, int value_bytes) {
     return {{256, 12, 3}, {256, value_bytes == 0 ? 12 : 24, 2, value_bytes != 0}, 4, 4 << 20};
   }
+  static constexpr up::detail::row_sort_policy row_sort(chip /*which*/) {
+    return {{256, 1024, 2}, {800, 3}, {800, 3}};
+  }
+  // Buckets never pay, which saves building their kernels in every test.
+  static constexpr up::detail::bucket_policy buckets(chip /*which*/, int /*key_bytes*/, int /*value_bytes*/) {
+    return {{}, {}, 9, 0, 0, 0};
+  }
   static constexpr int digit_counting_threads(chip /*which*/) { return 64; }
   static constexpr up::detail::block_policy segment_batch(chip /*which*/) { return {256, 512, 3}; }
   // With so small a margin, samples often miss.
@@ -82,6 +89,17 @@ struct tiny_tiles {
     return policy;
   }
   static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 767}; }
+};
+
+struct tiny_buckets : tiny_tiles {
+  static constexpr up::detail::bucket_policy buckets(chip which, int key_bytes, int value_bytes) {
+    return {onesweep(which, key_bytes, value_bytes),
+            {256, 512, 2},
+            1,
+            1100,
+            on_gpu ? 1000000 : 4000,
+            on_gpu ? 8000 : 1500};
+  }
 };
 
 template <up::detail::top_k_route Route>

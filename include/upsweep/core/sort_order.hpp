@@ -103,6 +103,11 @@ struct key_order {
     return flip != 0 ? larger(rough, ~nan_bits) & all : smaller(rough, bits_type{nan_bits});
   }
 
+  // bits_of, but still at `begin`, which takes fewer instructions.
+  UPSWEEP_INLINE bits_type unshifted_bits(const Key& key) const {
+    return is_floating<Key> ? bits_of_rough(rough_bits(key)) : rough_bits(key);
+  }
+
   UPSWEEP_INLINE int passes() const { return (width + digit_bits - 1) / digit_bits; }
 
   // One digit of bits_of, in fewer instructions. Passes past the last have only the digit 0.

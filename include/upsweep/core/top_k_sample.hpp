@@ -3,15 +3,9 @@
 
 #include <cmath>
 #include <upsweep/backend/arithmetic.hpp>
-#include <upsweep/core/bytes.hpp>
+#include <upsweep/core/scramble.hpp>
 
 namespace upsweep::detail {
-
-UPSWEEP_INLINE word scramble(word x) {
-  x = (x + 1) * 0x9e3779b1;
-  x = (x ^ x >> 15) * 0x85ebca77;
-  return x ^ x >> 13;
-}
 
 // Counts are powers of two.
 struct sample_policy {

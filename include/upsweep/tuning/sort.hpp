@@ -45,6 +45,52 @@ constexpr int digit_counting_threads_for(chip /*which*/) { return 1024; }
 // A block sorts short segments in shared memory, and takes fewer items where these do not fit.
 constexpr block_policy segment_batch_policy_for(chip /*which*/) { return {512, 8192, 3}; }
 
+struct row_sort_limit {
+  int length;
+  int passes;
+};
+
+// A block sorts a row by bins, with up to 16 items for each thread.
+struct row_sort_policy {
+  block_policy block;
+  // Below these, a segment batch is faster.
+  row_sort_limit few_rows;  // up to one for each multiprocessor
+  row_sort_limit many_rows;
+};
+
+// On an H200, 4,096 32-bit pairs take 7 us against 17. Many rows of them gain as much where the keys are
+// even, but lose where they are few.
+constexpr row_sort_policy row_sort_policy_for(chip which) {
+  return {which == chip::amd ? block_policy{256, 2048, 2} : block_policy{512, 8192, 2}, {768, 3}, {2048, 5}};
+}
+
+// A sort by buckets. Measured on an H200.
+struct bucket_policy {
+  tiling_policy spread;  // which never takes its small tile
+  block_policy finish;
+  int finish_passes;  // the plain passes that it must save beyond those that spread
+  std::int64_t from;  // keys
+  std::int64_t two_passes_to;
+  int keys_per_claim;  // the tables have room for one large bucket in so many keys
+};
+
+constexpr bucket_policy bucket_policy_for(chip which, int key_bytes, int value_bytes) {
+  bucket_policy policy{};
+  policy.spread = onesweep_policy_for(which, key_bytes, value_bytes);
+  // The buckets' digits need registers too. A pass over 2^27 keys takes 765 us, and 830 with the plain tile.
+  if (key_bytes == 8 && value_bytes == 0 && which != chip::amd) policy.spread.large = {320, 264, 2, true};
+  // 2^27 64-bit keys take 934 us, and 997 with 512 threads.
+  policy.finish = which == chip::amd ? block_policy{256, 2048, 2}
+                                     : block_policy{256, 3584, key_bytes + value_bytes > 8 ? 3 : 4};
+  policy.finish_passes = value_bytes == 0 ? 3 : 2;
+  // Just there, 64-bit keys take 188 us against 279, and 32-bit pairs 420 against 451.
+  policy.from = key_bytes == 8 ? 1 << 22 : 1 << 24;
+  // An average bucket then fills 0.6 of a block.
+  policy.two_passes_to = policy.finish.items * std::int64_t{40000};
+  policy.keys_per_claim = 32768;
+  return policy;
+}
+
 // Past either limit, group_by sorts.
 struct group_by_policy {
   int threads;

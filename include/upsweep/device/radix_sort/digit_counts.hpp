@@ -4,36 +4,54 @@
 #include <upsweep/block/block_tree.hpp>
 #include <upsweep/block/histogram.hpp>
 #include <upsweep/core/sort_order.hpp>
-#include <upsweep/device/radix_sort/layout.hpp>
+#include <upsweep/device/radix_sort/passes.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
+// A block calls use(key) for each in [first, end).
+template <int Threads, class Keys, class Use>
+UPSWEEP_DEVICE void for_each_key(const Keys& keys, std::int64_t first, std::int64_t end, const Use& use) {
+  constexpr int batch = 16 / words_of<item_t<Keys>>;
+  std::int64_t position = first + threadIdx.x;
+  for (; position + (batch - 1) * Threads < end; position += batch * Threads) {
+    items<item_t<Keys>, batch> some;
+    UPSWEEP_UNROLL
+    for (int k = 0; k < batch; ++k) some[k] = device_access{}.read(keys, position + k * Threads);
+    UPSWEEP_UNROLL
+    for (int k = 0; k < batch; ++k) use(some[k]);
+  }
+  UPSWEEP_UNROLL_BY_4
+  for (; position < end; position += Threads) use(device_access{}.read(keys, position));
+}
+
 struct counting_plan {
   sort_tiles tiles;
-  unsigned tile_count;
-  unsigned tiles_each;
+  unsigned row_tiles;  // of all rows
   int tile_size;
   int copies;  // of each bin, so that lanes seldom meet on a bank; a power of two
   sort_control* control;
   std::uint64_t* counts;  // [segment][pass][digit]
 };
 
+// `spread` has the keys if they were spread into buckets.
 template <int Threads, class Keys>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
-    count_digits(Keys keys, key_order<item_t<Keys>> order, counting_plan plan) {
+    count_digits(Keys keys, item_t<Keys>* spread, key_order<item_t<Keys>> order, counting_plan plan) {
   using key = item_t<Keys>;
   using bits_type = typename key_order<key>::bits_type;
-  constexpr int batch = 16 / words_of<key>;
   const int thread = static_cast<int>(threadIdx.x);
   const int bin_count = order.passes() * digit_values;
   const block_histogram<Threads, counters_of::lanes> digits{
       static_cast<word*>(backend::launch_shared_memory()), bin_count, plan.copies};
   bits_type differ = 0;
 
-  const unsigned end_tile = smaller((blockIdx.x + 1) * plan.tiles_each, plan.tile_count);
-  for (unsigned tile = blockIdx.x * plan.tiles_each; tile < end_tile;) {
+  const unsigned tiles =
+      plan.tiles.are_claimed(*plan.control) ? static_cast<unsigned>(plan.control->claims) : plan.row_tiles;
+  const unsigned tiles_each = divide_up(tiles, gridDim.x);
+  const unsigned end_tile = smaller((blockIdx.x + 1) * tiles_each, tiles);
+  for (unsigned tile = blockIdx.x * tiles_each; tile < end_tile;) {
     const tile_place place = plan.tiles.locate(tile, *plan.control);
     const std::int64_t skipped = std::int64_t{place.index} * plan.tile_size;
     const std::int64_t count =
@@ -42,26 +60,18 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     tile += static_cast<unsigned>(divide_up<std::int64_t>(count, plan.tile_size));
 
     digits.clear();
-    const bits_type first_bits = order.bits_of(device_access{}.read(keys, place.row_start));
-    const auto add = [&](const key& one) {
-      const bits_type bits = order.bits_of(one);
-      differ |= bits ^ first_bits;
-      UPSWEEP_UNROLL
-      for (int pass = 0; pass < bytes_of<key>; ++pass)
-        if (pass * digit_values < bin_count)
-          digits.add(pass * digit_values + static_cast<word>(bits >> pass * digit_bits) % digit_values);
-    };
-    std::int64_t position = place.row_start + skipped + thread;
-    const std::int64_t end = place.row_start + skipped + count;
-    for (; position + (batch - 1) * Threads < end; position += batch * Threads) {
-      items<key, batch> some;
-      UPSWEEP_UNROLL
-      for (int k = 0; k < batch; ++k) some[k] = device_access{}.read(keys, position + k * Threads);
-      UPSWEEP_UNROLL
-      for (int k = 0; k < batch; ++k) add(some[k]);
-    }
-    UPSWEEP_UNROLL_BY_4
-    for (; position < end; position += Threads) add(device_access{}.read(keys, position));
+    with_either(plan.control->spreads == 0, keys, spread, [&](const auto& in) {
+      const bits_type first_bits = order.bits_of(device_access{}.read(in, place.row_start));
+      for_each_key<Threads>(
+          in, place.row_start + skipped, place.row_start + skipped + count, [&](const key& one) {
+            const bits_type bits = order.bits_of(one);
+            differ |= bits ^ first_bits;
+            UPSWEEP_UNROLL
+            for (int pass = 0; pass < bytes_of<key>; ++pass)
+              if (pass * digit_values < bin_count)
+                digits.add(pass * digit_values + static_cast<word>(bits >> pass * digit_bits) % digit_values);
+          });
+    });
     backend::sync_block();
 
     for (int bin = thread; bin < bin_count; bin += Threads)

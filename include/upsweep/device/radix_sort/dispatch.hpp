@@ -1,8 +1,7 @@
 // Sorts on a device: which kernels run, and in what memory.
 #pragma once
 
-#include <upsweep/device/radix_sort/digit_counts.hpp>
-#include <upsweep/device/radix_sort/onesweep.hpp>
+#include <upsweep/device/radix_sort/launch_buckets.hpp>
 #include <upsweep/device/radix_sort/segment_batch.hpp>
 #include <upsweep/device/runtime/input_copy.hpp>
 #include <upsweep/device/tile/dispatch.hpp>
@@ -41,60 +40,6 @@ void sort_short_rows(context& gpu, const char* verb, const Job& job, std::int64_
 }
 
 template <class Tuning, class Job>
-struct onesweep_tiling {
-  static constexpr int item_bytes = bytes_of<typename Job::key> + Job::value_bytes;
-
-  static constexpr tiling_policy policy(chip which) {
-    return Tuning::onesweep(which, bytes_of<typename Job::key>, Job::value_bytes);
-  }
-  static constexpr tile_fit fit(tile_policy tile) { return fit_onesweep_tile(tile, item_bytes); }
-};
-
-template <class Tuning, class TileShape, class Job>
-void onesweep(context& gpu, const char* verb, const Job& job, const onesweep_memory<Job>& memory,
-              const sort_tiles& tiles, std::int64_t tile_count) {
-  if (tile_count == 0) return;
-  using tiling = onesweep_tiling<Tuning, Job>;
-  constexpr int item_bytes = tiling::item_bytes;
-  // A block's counts have 32 bits.
-  const std::int64_t tiles_each = smaller<std::int64_t>(
-      divide_up<std::int64_t>(tile_count, gpu.detail_facts().multiprocessors), (1U << 31) / TileShape::size);
-  const int bin_bytes = job.order.passes() * digit_values * bytes_of<word>;
-  const std::int64_t worth = smaller<std::int64_t>(tiles_each, tiles.tiles_per_row) * TileShape::size;
-  const int copies =
-      smaller(32, power_of_two_down(static_cast<int>(smaller<std::int64_t>(spare_shared_bytes(gpu), worth)) /
-                                    larger(bin_bytes, 1)));
-  const auto all = static_cast<unsigned>(tile_count);
-  const auto each = static_cast<unsigned>(tiles_each);
-  const counting_plan counting{tiles, all, each, TileShape::size, copies, memory.control(), memory.counts()};
-  with_chip(gpu, [&](auto which) {
-    constexpr int threads = Tuning::digit_counting_threads(decltype(which)::value);
-    launch_blocks(gpu, verb, divide_up(tile_count, tiles_each), {threads, bin_bytes * copies, true},
-                  count_digits<threads, decltype(job.keys)>, job.keys, job.order, counting);
-  });
-
-  const progress mode = gpu.options().progress;
-  const onesweep_plan<Job> plan =
-      memory.plan(tiles, tiling::policy(chip_of(gpu)).prefetch_bytes / item_bytes, mode == progress::ticket);
-  for (int pass = 0; pass < memory.launches; ++pass) {
-    const auto launch = [&](onesweep_step step) {
-      launch_blocks(gpu, verb, tile_count, {TileShape::threads, TileShape::size * item_bytes, true},
-                    onesweep_tiles<TileShape, Job>, job, plan,
-                    onesweep_pass<typename Job::key>{pass, step, job.order.last_key(pass),
-                                                     job.order.digit(pass), job.order.digit(pass)});
-    };
-    if (mode != progress::never_wait) {
-      launch(onesweep_step::all);
-      continue;
-    }
-    launch(onesweep_step::only_count);
-    launch_blocks(gpu, verb, 1, {digit_values}, run_through_states<digit_values>, plan.states, tile_count,
-                  pass);
-    launch(onesweep_step::only_move);
-  }
-}
-
-template <class Tuning, class Job>
 void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row,
                bool is_in_place) {
   const std::int64_t items = rows * row.capacity;
@@ -106,20 +51,55 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
     const std::int64_t tiles_per_row = tiles_in_row<shape>(row.capacity);
     const onesweep_memory<Job> memory(gpu, verb, job, items, rows, rows * tiles_per_row, is_in_place);
     onesweep<Tuning, shape>(gpu, verb, job, memory,
-                            {row, items, static_cast<unsigned>(tiles_per_row), nullptr},
+                            {row, items, static_cast<unsigned>(tiles_per_row), nullptr}, rows * tiles_per_row,
                             rows * tiles_per_row);
   });
+}
+
+// Says whether a block took each row.
+template <class Tuning, class Job>
+bool sort_rows_in_bins(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row) {
+  bool is_done = false;
+  with_chip(gpu, [&](auto which) {
+    constexpr row_sort_policy policy = Tuning::row_sort(decltype(which)::value);
+    constexpr int each = policy.block.items / policy.block.threads;
+    using sorter = row_sorter<policy.block.threads, each, Job>;
+    const row_sort_limit& least =
+        rows <= gpu.detail_facts().multiprocessors ? policy.few_rows : policy.many_rows;
+    if (row.capacity < least.length || row.capacity > sorter::capacity || job.order.passes() < least.passes)
+      return;
+    const int room = sorter::room_for(static_cast<int>(row.capacity));
+    is_done = sorter::launch_bytes(room) <= spare_shared_bytes(gpu);
+    if (is_done)
+      launch_blocks(gpu, verb, rows, {policy.block.threads, sorter::launch_bytes(room), true},
+                    sort_each_row<policy.block.threads, each, policy.block.resident, Job>, job, row, room);
+  });
+  return is_done;
+}
+
+// Wide keys have two ways that save passes.
+template <class Tuning, class Job>
+void sort_by_best_way(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row,
+                      bool is_in_place) {
+  if constexpr (bucket_sort<Tuning, Job>::is_possible) {
+    if (const bucket_sort<Tuning, Job> sort(gpu, verb, job, row); rows == 1 && sort.may_pay())
+      return sort.run(is_in_place);
+  }
+  if constexpr (sizeof(typename Job::key) >= 4) {
+    if (sort_rows_in_bins<Tuning>(gpu, verb, job, rows, row)) return;
+  }
+  sort_rows<Tuning>(gpu, verb, job, rows, row, is_in_place);
 }
 
 template <class Tuning, class Job>
 void sort_shape(context& gpu, const char* verb, const Job& job, const counted_shape& shape,
                 bool is_in_place) {
-  sort_rows<Tuning>(gpu, verb, job, 1, shape.n, is_in_place);
+  sort_by_best_way<Tuning>(gpu, verb, job, 1, shape.n, is_in_place);
 }
 
 template <class Tuning, class Job>
 void sort_shape(context& gpu, const char* verb, const Job& job, const rows_shape& shape, bool is_in_place) {
-  sort_rows<Tuning>(gpu, verb, job, shape.outer, {shape.length}, is_in_place);
+  sort_by_best_way<Tuning>(gpu, verb, job, shape.outer, {shape.length}, is_in_place);
 }
 
 // The host cannot know which segments are long, so it provides for as many as there could be.
@@ -136,13 +116,17 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
     const std::int64_t tiles = most_long == 0 ? 0 : n / shape::size + most_long;
     const lease claimed = temporary<long_segment>(gpu, verb, most_long);
     const onesweep_memory<Job> memory(gpu, verb, job, most_long == 0 ? 0 : n, most_long, tiles, is_in_place);
-    for_each_index(gpu, verb, ragged.table.segments + 1,
-                   claim_tiles<Offsets>{ragged.table, n, limit, shape::size, memory.control(),
-                                        claimed.as<long_segment>(), most_long, wrong});
+    for_each_index(
+        gpu, verb, ragged.table.segments + 1,
+        claim_tiles<Offsets>{ragged.table,
+                             n,
+                             limit,
+                             {memory.control(), claimed.as<long_segment>(), most_long, shape::size},
+                             wrong});
     const auto typical_tiles =
         static_cast<unsigned>(n / shape::size / larger<std::int64_t>(most_long, 1) + 1);
     onesweep<Tuning, shape>(gpu, verb, job, memory, {{0}, n, typical_tiles, claimed.as<long_segment>()},
-                            tiles);
+                            tiles, 0);
     launch_batches<Tuning>(gpu, verb, job, ragged_batches<Offsets>{ragged.table, n, limit, memory.control()},
                            divide_up<std::int64_t>(n, limit), 2 * limit);
   });

@@ -15,6 +15,11 @@ struct sort_control {
   std::uint32_t differ[2];  // the bits in which some key differs from the first of its segment
   std::uint32_t ticket;
   std::uint32_t has_wrong_offsets;
+  std::uint64_t spreads;  // the passes that spread the keys into buckets, or 0 where none run
+  std::uint64_t has_too_many_claims;
+
+  // Then the plain passes take only the buckets that are too large, and otherwise all the keys.
+  UPSWEEP_DEVICE bool takes_buckets() const { return spreads != 0 && has_too_many_claims == 0; }
 };
 
 // Whole segments, side by side.
@@ -77,17 +82,39 @@ struct long_segment {
   std::int64_t first_tile;
 };
 
-// Rows of equal length, or segments that have claimed their tiles. One type serves all, to compile one
-// kernel.
+struct tile_claims {
+  sort_control* control;
+  long_segment* claimed;
+  std::int64_t room;
+  int tile_size;
+
+  UPSWEEP_DEVICE void claim(std::int64_t start, std::int64_t length) const {
+    const std::uint64_t before =
+        backend::add(&control->claims, (std::uint64_t{1} << 32) + divide_up<std::int64_t>(length, tile_size));
+    if (static_cast<std::int64_t>(before >> 32) < room) {
+      claimed[before >> 32] = {start, length, static_cast<std::uint32_t>(before)};
+    } else {
+      backend::store_relaxed(&control->has_too_many_claims, 1);
+    }
+  }
+};
+
+// Rows of equal length, or segments or buckets that have claimed their tiles. One type serves all, to compile
+// one kernel.
 struct sort_tiles {
   length row_length;
   std::int64_t array_length;
   unsigned tiles_per_row;
   const long_segment* claimed;
 
+  // Segments have no row length.
+  UPSWEEP_DEVICE bool are_claimed(const sort_control& control) const {
+    return claimed != nullptr && (row_length.capacity == 0 || control.takes_buckets());
+  }
+
   // An idle tile gets a row of no items.
   UPSWEEP_DEVICE tile_place locate(unsigned tile, const sort_control& control) const {
-    if (claimed == nullptr) {
+    if (!are_claimed(control)) {
       const std::int64_t row = tile / tiles_per_row;
       return {row, row * row_length.capacity, row_length.get(), static_cast<int>(tile % tiles_per_row),
               array_length};
@@ -111,10 +138,7 @@ struct claim_tiles {
   segment_table<Offsets> table;
   std::int64_t n;
   int limit;
-  int tile_size;
-  sort_control* control;
-  long_segment* claimed;
-  std::int64_t room;
+  tile_claims claims;
   fault wrong;
 
   UPSWEEP_DEVICE void operator()(std::int64_t index) const {
@@ -122,12 +146,9 @@ struct claim_tiles {
     const std::int64_t end = table.start(device_access{}, index);
     if (table.is_wrong(index, begin, end, n)) {
       wrong.report(index);
-      backend::set_bits(&control->has_wrong_offsets, 1);
+      backend::set_bits(&claims.control->has_wrong_offsets, 1);
     } else if (begin >= 0 && end - begin > limit) {
-      const std::uint64_t before = backend::add(
-          &control->claims, (std::uint64_t{1} << 32) + divide_up<std::int64_t>(end - begin, tile_size));
-      if (static_cast<std::int64_t>(before >> 32) < room)
-        claimed[before >> 32] = {begin, end - begin, static_cast<std::uint32_t>(before)};
+      claims.claim(begin, end - begin);
     }
   }
 };

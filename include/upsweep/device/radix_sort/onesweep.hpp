@@ -10,7 +10,22 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-template <class TileShape, class Job>
+// What a pass ranks by: a digit of each key, as `k`-th of a thread's or by itself.
+template <class Key>
+struct key_digits {
+  static constexpr bool are_cheap = true;
+
+  const onesweep_pass<Key>& pass;
+
+  template <class Keys, class Tile>
+  UPSWEEP_DEVICE void find(const Keys& /*keys*/, const Tile& /*mine*/) {}
+  UPSWEEP_DEVICE word to_count(int /*k*/, const Key& key) const { return pass.digit(key); }
+  UPSWEEP_DEVICE word to_rank(int /*k*/, const Key& key) const { return pass.digit_again(key); }
+  UPSWEEP_DEVICE word of_padding() const { return pass.digit(pass.padding); }
+  UPSWEEP_DEVICE word of(const Key& key) const { return pass.digit(key); }
+};
+
+template <class TileShape, class Job, class Digits>
 struct onesweep_agent {
   using key = typename Job::key;
   // As floats, the keys would take registers twice: for their digits, and to be stored.
@@ -28,12 +43,13 @@ struct onesweep_agent {
   const onesweep_plan<Job>& plan;
   const onesweep_pass<key>& pass;
   pass_turn turn;
+  Digits digits;
   int number;
   tile_place tile;
   int size = items_in_tile<TileShape>(tile);
   striped_tile<TileShape::items> mine{start_of(tile.index), size};
   ranker_type ranker{shared.counters};
-  chained_look_back chain{plan.states, pass.number};
+  chained_look_back chain{plan.states, plan.earlier_passes + pass.number};
   items<raw_key, TileShape::items> keys{};
 
   UPSWEEP_DEVICE void consume() {
@@ -42,10 +58,11 @@ struct onesweep_agent {
       if (ranker.owns_digit()) digit_output() = static_cast<std::int64_t>(start);
     }
     load();
+    digits.find(keys, mine);
 
     // Padding ranks after every real key, so it only has to be left out of the counts and the output.
     const word with_padding = count();
-    const word own = with_padding - (threadIdx.x == pass.digit(pass.padding) ? TileShape::size - size : 0);
+    const word own = with_padding - (threadIdx.x == digits.of_padding() ? TileShape::size - size : 0);
     if (ranker.owns_digit() && pass.step != onesweep_step::only_move)
       chain.publish(number, own + (tile.index == 0 ? digit_output() : 0), tile.index == 0);
     if (pass.step == onesweep_step::only_count) return;
@@ -74,7 +91,7 @@ struct onesweep_agent {
   UPSWEEP_DEVICE word count() const {
     ranker.clear();
     UPSWEEP_UNROLL
-    for (int k = 0; k < TileShape::items; ++k) ranker.add(pass.digit(from_bytes<key>(keys[k])));
+    for (int k = 0; k < TileShape::items; ++k) ranker.add(digits.to_count(k, from_bytes<key>(keys[k])));
     return ranker.finish_counting();
   }
 
@@ -82,7 +99,7 @@ struct onesweep_agent {
   UPSWEEP_DEVICE void rank() const {
     UPSWEEP_UNROLL
     for (int k = 0; k < TileShape::items; ++k) {
-      const word slot = ranker.slot_of(pass.digit_again(from_bytes<key>(keys[k])));
+      const word slot = ranker.slot_of(digits.to_rank(k, from_bytes<key>(keys[k])));
       sorted_keys()[slot] = from_bytes<key>(keys[k]);
       if constexpr (Job::has_values) {
         with_values([&](const auto& in) {
@@ -134,11 +151,11 @@ struct onesweep_agent {
       if constexpr (Job::has_values)
         write_converted(device_access{}, values_out, position, sorted_values()[slot]);
     };
-    if constexpr (TileShape::stores_in_lines) {
+    if constexpr (TileShape::stores_in_lines || !Digits::are_cheap) {
       scatter_in_lines(ranker, shared.slot_to_output, size, move);
     } else {
       scatter_in_order<TileShape::threads>(
-          size, [&](int slot) { move(slot, shared.slot_to_output[pass.digit(sorted_keys()[slot])] + slot); });
+          size, [&](int slot) { move(slot, shared.slot_to_output[digits.of(sorted_keys()[slot])] + slot); });
     }
   }
 
@@ -153,15 +170,15 @@ struct onesweep_agent {
 
   // What an earlier tile of the segment would publish first. Called by the whole block, after the ranking.
   UPSWEEP_DEVICE std::uint64_t count_for(int index) const {
-    const block_histogram<TileShape::threads, counters_of::lanes, digit_values> digits{shared.counters};
-    digits.clear();
+    const block_histogram<TileShape::threads, counters_of::lanes, digit_values> theirs{shared.counters};
+    theirs.clear();
     with_keys([&](const auto& in) {
       UPSWEEP_KEEP_ROLLED
       for (int i = static_cast<int>(threadIdx.x); i < TileShape::size; i += TileShape::threads)
-        digits.add(pass.digit(device_access{}.read(in, start_of(index) + i)));
+        theirs.add(digits.of(device_access{}.read(in, start_of(index) + i)));
     });
     backend::sync_block();
-    const word counted = ranker.owns_digit() ? digits.total(threadIdx.x) : 0;
+    const word counted = ranker.owns_digit() ? theirs.total(threadIdx.x) : 0;
     return counted + (index == 0 ? digit_start() : 0);
   }
 
@@ -185,17 +202,24 @@ struct onesweep_agent {
   }
 };
 
-template <class TileShape, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(TileShape::threads, TileShape::resident)
-    onesweep_tiles(Job job, onesweep_plan<Job> plan, onesweep_pass<typename Job::key> pass) {
-  __shared__ typename onesweep_agent<TileShape, Job>::storage storage;
+template <class TileShape, class Job, class Digits>
+UPSWEEP_DEVICE void consume_sort_tile(const Job& job, const onesweep_plan<Job>& plan,
+                                      const onesweep_pass<typename Job::key>& pass, pass_turn turn,
+                                      const Digits& digits) {
+  using agent = onesweep_agent<TileShape, Job, Digits>;
+  __shared__ typename agent::storage storage;
   __shared__ tile_scheduler::storage schedule;
-  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
-  if (!turn.runs) return;
   const int number = plan.scheduler.next_tile(schedule);
   const tile_place tile = plan.tiles.locate(number, *plan.control);
   if (std::int64_t{tile.index} * TileShape::size < tile.row_length)
-    onesweep_agent<TileShape, Job>{storage, job, plan, pass, turn, number, tile}.consume();
+    agent{storage, job, plan, pass, turn, digits, number, tile}.consume();
+}
+
+template <class TileShape, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(TileShape::threads, TileShape::resident)
+    onesweep_tiles(Job job, onesweep_plan<Job> plan, onesweep_pass<typename Job::key> pass) {
+  const pass_turn turn = pass_turn::of(pass.number, *plan.control, plan.is_in_place);
+  if (turn.runs) consume_sort_tile<TileShape>(job, plan, pass, turn, key_digits<typename Job::key>{pass});
 }
 
 }  // namespace UPSWEEP_KERNELS

@@ -15,15 +15,20 @@ struct pass_turn {
   bool is_first;
   int passes_after;
 
-  // Some pass must move the keys to the output, and in place the first must not write there.
+  // Some pass must move the keys to the output, and in place the first must not write there. Spread keys lie
+  // in one of the two arrays, where the first must read.
   static UPSWEEP_DEVICE pass_turn of(int pass, const sort_control& control, bool is_in_place) {
     word running = 0;
     UPSWEEP_UNROLL
     for (int p = 0; p < 8; ++p)
       running |= word{(control.differ[p / 4] >> p % 4 * digit_bits) % digit_values != 0} << p;
+    if (control.takes_buckets() && control.claims == 0) return {};
     if (running == 0) running = 1;
-    if (is_in_place && count_ones(running) % 2 == 1) running |= running + 1;
-    return {(running >> pass & 1) != 0, lowest_one(running) == pass, count_ones(running >> pass >> 1)};
+    const bool is_spread = control.spreads != 0;
+    if ((is_in_place || is_spread) && (count_ones(running) + control.spreads) % 2 == 1)
+      running |= running + 1;
+    return {(running >> pass & 1) != 0, lowest_one(running) == pass && !is_spread,
+            count_ones(running >> pass >> 1)};
   }
 };
 
@@ -33,7 +38,7 @@ struct sort_buffers {
   T* odd;
   T* even;
 
-  UPSWEEP_DEVICE T* written_before(int passes) const { return passes % 2 == 1 ? odd : even; }
+  UPSWEEP_INLINE T* written_before(int passes) const { return passes % 2 == 1 ? odd : even; }
 };
 
 // Calls use(view) with the caller's view or else with a buffer, and compiles it once if both are arrays
@@ -61,6 +66,7 @@ struct onesweep_plan {
   std::uint64_t* states;
   int prefetch_items;
   bool is_in_place;
+  int earlier_passes;  // that used the same states
   tile_scheduler scheduler;
 };
 
@@ -80,9 +86,10 @@ template <class Job>
 class onesweep_memory {
  public:
   onesweep_memory(context& gpu, const char* verb, const Job& job, std::int64_t items, std::int64_t segments,
-                  std::int64_t tiles, bool is_in_place)
-      : launches(is_in_place ? larger(2, (job.order.passes() + 1) / 2 * 2) : larger(1, job.order.passes())),
+                  std::int64_t tiles, bool is_in_place, int spreads = 0)
+      : launches(most_passes(larger(1, job.order.passes()), is_in_place, spreads)),
         is_in_place_(is_in_place),
+        spreads_(spreads),
         count_words_(segments * job.order.passes() * digit_values),
         table_bytes_((control_words + count_words_ + tiles * digit_values) * sizeof(std::uint64_t)),
         keys_(gpu, verb, job.keys_out, items, launches),
@@ -97,13 +104,17 @@ class onesweep_memory {
   onesweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
     const tile_scheduler scheduler{draws_tickets ? &control()->ticket : nullptr};
     return {keys_.arrays,   values_.arrays, tiles,    control(), counts(), counts() + count_words_,
-            prefetch_items, is_in_place_,   scheduler};
+            prefetch_items, is_in_place_,   spreads_, scheduler};
   }
 
   const int launches;
 
  private:
   static constexpr int control_words = 16;
+
+  static int most_passes(int passes, bool is_in_place, int spreads) {
+    return passes + ((is_in_place && passes % 2 == 1) || (spreads != 0 && (passes + spreads) % 2 == 1));
+  }
 
   // The output serves as one of the two, if it can be read back.
   template <class T>
@@ -128,6 +139,7 @@ class onesweep_memory {
   };
 
   bool is_in_place_;
+  int spreads_;
   std::int64_t count_words_;
   std::size_t table_bytes_;
   two_arrays<typename Job::key> keys_;

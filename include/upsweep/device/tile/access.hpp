@@ -73,6 +73,21 @@ UPSWEEP_DEVICE void request_item(T& place, const In& in, std::int64_t position) 
   }
 }
 
+// A block calls use(i, load(i)) for each i below `count`. A thread has `Batch` loads in flight, and may
+// repeat one.
+template <int Threads, int Batch, class Load, class Use>
+UPSWEEP_DEVICE void in_batches(int count, const Load& load, const Use& use) {
+  UPSWEEP_KEEP_ROLLED
+  for (int first = static_cast<int>(threadIdx.x); first < count; first += Batch * Threads) {
+    items<decltype(load(0)), Batch> some;
+    UPSWEEP_UNROLL
+    for (int b = 0; b < Batch; ++b) some[b] = load(first + b * Threads < count ? first + b * Threads : first);
+    UPSWEEP_UNROLL
+    for (int b = 0; b < Batch; ++b)
+      if (first + b * Threads < count) use(first + b * Threads, some[b]);
+  }
+}
+
 // Asks the cache for the memory behind `count` items from `first`, where there is such memory.
 template <class In>
 UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const In& in, [[maybe_unused]] std::int64_t first,

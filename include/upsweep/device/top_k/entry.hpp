@@ -3,6 +3,7 @@
 #pragma once
 
 #include <upsweep/core/sort_order.hpp>
+#include <upsweep/device/tile/access.hpp>
 #include <upsweep/warp/lane_tree.hpp>
 
 #if UPSWEEP_HAS_DEVICE
@@ -48,21 +49,6 @@ UPSWEEP_DEVICE entry<Bits> least_of_lanes(entry<Bits> x, int width = warp_width)
   UPSWEEP_KEEP_ROLLED
   for (int span = 1; span < width; span *= 2) x = smaller(x, warp.fetch(x, warp.rank() ^ span));
   return x;
-}
-
-// A block calls use(i, load(i)) for each i below `count`. A thread has `Batch` loads in flight, and may
-// repeat one.
-template <int Threads, int Batch, class Load, class Use>
-UPSWEEP_DEVICE void in_batches(int count, const Load& load, const Use& use) {
-  UPSWEEP_KEEP_ROLLED
-  for (int first = static_cast<int>(threadIdx.x); first < count; first += Batch * Threads) {
-    items<decltype(load(0)), Batch> some;
-    UPSWEEP_UNROLL
-    for (int b = 0; b < Batch; ++b) some[b] = load(first + b * Threads < count ? first + b * Threads : first);
-    UPSWEEP_UNROLL
-    for (int b = 0; b < Batch; ++b)
-      if (first + b * Threads < count) use(first + b * Threads, some[b]);
-  }
 }
 
 }  // namespace UPSWEEP_KERNELS
