@@ -34,7 +34,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 # The slowest to build come first.
-set(kernels float_sums integer_sums extremes products log_sums top_k argsort sort derived_scans convert compaction
+set(kernels top_k argsort sort float_sums integer_sums extremes products log_sums derived_scans convert compaction
             scans)
 set(host_sources native/kernels/host.cpp)
 set(device_sources native/kernels/device.cu)

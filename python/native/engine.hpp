@@ -42,9 +42,7 @@ constexpr bool is_read_directly(dtype in, dtype scanned, operation op) {
          (in == dtype::int32 || in == dtype::uint8 || in == dtype::boolean);
 }
 
-constexpr dtype sorted_as(dtype type) {
-  return is_float(type) || facts(type).bytes >= 4 ? type : dtype::int32;
-}
+constexpr dtype sorted_as(dtype type) { return type == dtype::boolean ? dtype::uint8 : type; }
 
 enum class outputs : std::uint8_t { inclusive, exclusive, totals };
 

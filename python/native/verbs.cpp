@@ -162,7 +162,7 @@ void argsort(const workspace& work, const view& x, const view& out, std::optiona
 // With offsets, the outputs have an axis of segments before that of k.
 void top_k(const workspace& work, const view& x, const view& values, const view& indices, const path& along,
            const view* lengths, bool descending) {
-  const dtype type = x.type == dtype::boolean ? dtype::uint8 : x.type;
+  const dtype type = sorted_as(x.type);
   const int axis = along.axis.value_or(0);
   const auto in_rows = [&](const view& out) {
     return arranged(out.with_last(axis), {axis, along.offsets, false});

@@ -6,16 +6,16 @@
 
 namespace {
 
-template <class Who>
+template <class Id = int, class Who>
 void check_grouping(Who& who, int n, int groups, int pad) {
   SCOPED_TRACE(std::to_string(n) + " ids, " + std::to_string(groups) + " groups, pad " + std::to_string(pad));
   seeded_random random(n);
   const auto ids = tabulate(n + 5, [&](auto /*i*/) {
-    return static_cast<int>(random.below(groups + 3) * random.below(3) / 2 - 1);
+    return static_cast<Id>(random.below(groups + 3) * random.below(3) / 2 - 1);
   });
   std::vector<std::vector<int>> members(groups);
   for (int i = 0; i < n; ++i)
-    if (ids[i] >= 0 && ids[i] < groups) members[ids[i]].push_back(i);
+    if (const auto id = static_cast<unsigned>(+ids[i]); id < members.size()) members[id].push_back(i);
 
   std::vector<int> order;
   std::vector<std::int64_t> starts{0};
@@ -39,6 +39,12 @@ void check_grouping(Who& who, int n, int groups, int pad) {
   EXPECT_TRUE(same_bits(read(got_order), order));
   EXPECT_TRUE(same_bits(read(got_starts), starts));
   EXPECT_TRUE(same_bits(read(got_block_ids), block_ids));
+  if (pad > 1) return;
+  got_order = make_output<int>(who, order.size());
+  got_starts = make_output<std::int64_t>(who, groups + 1);
+  up::group_by(who, make_array(who, ids), got_order, got_starts, n, groups);
+  EXPECT_TRUE(same_bits(read(got_order), order));
+  EXPECT_TRUE(same_bits(read(got_starts), starts));
 }
 
 TEST(group_by, is_stable_and_padded_and_leaves_out_ids_out_of_range) {
@@ -50,7 +56,17 @@ TEST(group_by, is_stable_and_padded_and_leaves_out_ids_out_of_range) {
     check_grouping(who, 0, 1500, 2);
     check_grouping(who, 300, 1500, 3);
     check_grouping(who, 4500, 5, 128);
+    check_grouping(who, 2000, 1500, 1);
   });
+}
+
+TEST(group_by, takes_more_groups_than_its_ids_can_name) {
+  tiny_executor who;
+  for (const int pad : {1, 2}) {
+    check_grouping<std::int8_t>(who, 1500, 800, pad);
+    check_grouping<std::uint8_t>(who, 1500, 800, pad);
+  }
+  check_grouping<std::int8_t>(who, 0, 800, 1);
 }
 
 TEST(group_by, takes_many_ids_and_many_groups) {
@@ -58,6 +74,7 @@ TEST(group_by, takes_many_ids_and_many_groups) {
   tiny_executor who;
   check_grouping(who, 65552, 128, 64);
   check_grouping(who, 3000000, 1000000, 2);
+  check_grouping(who, 3000000, 200, 1);
 }
 
 TEST(group_by, bad_input_throws) {

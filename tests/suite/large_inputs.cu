@@ -171,6 +171,36 @@ TEST(scratch, stays_under_one_percent_for_shapes_and_compaction_and_a_copy_and_a
             1.1);
 }
 
+TEST(scratch, of_a_sort_is_a_copy_and_a_tenth_for_short_rows_and_segments_too) {
+  constexpr std::int64_t count = 10000;
+  constexpr std::int64_t length = 8193;
+  constexpr std::int64_t n = count * length;
+  dirty_allocator pool;
+  executor gpu({}, {default_progress, &pool});
+  auto keys = make_array(gpu, random_items<int>(n, 1));
+  auto again = make_array(gpu, read(keys));
+  up::sort(gpu, keys, keys, up::rows{count, length});
+  const auto offsets = tabulate(3 * count + 1, [](std::int64_t s) { return (s + 2) / 3 * length; });
+  up::sort(gpu, again, again, up::by_offsets(make_array(gpu, offsets), 3 * count, n));
+  auto expected = random_items<int>(n, 1);
+  up::sort(up::host, expected, expected, up::rows{count, length});
+  EXPECT_TRUE(same_bits(read(keys), expected));
+  EXPECT_TRUE(same_bits(read(again), expected));
+  EXPECT_LT(pool.most_bytes(), 1.1 * n * sizeof(int));
+}
+
+TEST(scratch, of_a_group_by_is_about_one_copy_of_the_ids) {
+  constexpr std::int64_t n = 1 << 27;
+  dirty_allocator pool;
+  executor gpu({}, {default_progress, &pool});
+  auto order = make_output<std::int64_t>(gpu, n);
+  auto starts = make_output<std::int64_t>(gpu, 257);
+  up::group_by(gpu, up::generate(byte_of_place{}), order, starts, n, 256);
+  EXPECT_EQ(read(starts), tabulate(257, [](std::int64_t g) { return g * (n / 256); }));
+  EXPECT_EQ(item_at(order, n / 256 + 1), 257);
+  EXPECT_LT(pool.most_bytes(), 1.25 * n);
+}
+
 TEST(scratch, of_a_top_k_grows_with_k_and_not_with_the_row) {
   const auto bytes_for = [](std::int64_t n, std::int64_t k) {
     dirty_allocator pool;

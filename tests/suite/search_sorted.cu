@@ -38,7 +38,7 @@ TEST(search_sorted, finds_both_sides_of_ties_in_the_order_of_the_sort) {
   for (const std::int64_t n : {0, 1, 2, 3, 64, 777}) {
     check<float, float>(who, 1, n, n, n);
     check<float, double>(who, 3, n, n, up::rows{3, n});
-    check<std::int8_t, std::int64_t>(who, 130, n, n, up::rows{130, n});
+    check<std::int16_t, std::int64_t>(who, 130, n, n, up::rows{130, n});
     check<std::uint64_t, std::uint64_t>(who, 1, 100, std::min<std::int64_t>(n, 100),
                                         up::on_device(make_array(who, std::vector{n}), 100));
   }

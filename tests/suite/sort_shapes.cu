@@ -31,6 +31,17 @@ TEST(sort_rows, of_any_length_are_sorted_apart) {
   });
 }
 
+TEST(sort_rows, with_large_tables_are_sorted_in_rounds) {
+  tiny_executor who;
+  const auto keys = coarse_keys(7 * 1100, 1);
+  auto in_place = make_array(who, keys);
+  auto values = make_array(who, tabulate(keys.size(), [](auto i) { return static_cast<double>(i); }));
+  up::sort_pairs(who, in_place, values, in_place, values, up::rows{7, 1100});
+  const auto sources = stable_order(keys, row_offsets(7, 1100), {});
+  EXPECT_TRUE(same_bits(read(in_place), in_order(keys, sources)));
+  EXPECT_TRUE(same_bits(read(values), std::vector<double>(sources.begin(), sources.end())));
+}
+
 TEST(sort_segments, of_any_mix_are_sorted_in_place) {
   on_each_executor([](auto& who) {
     seeded_random random(1);

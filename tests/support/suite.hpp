@@ -69,6 +69,7 @@ struct tiny_tiles {
   static constexpr up::detail::bucket_policy buckets(chip /*which*/, int /*key_bytes*/, int /*value_bytes*/) {
     return {{}, {}, 9, 0, 0, 0};
   }
+  static constexpr std::int64_t free_table_bytes(chip /*which*/) { return 40 << 10; }
   static constexpr int digit_counting_threads(chip /*which*/) { return 64; }
   static constexpr up::detail::block_policy segment_batch(chip /*which*/) { return {256, 512, 3}; }
   // With so small a margin, samples often miss.

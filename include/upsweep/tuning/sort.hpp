@@ -42,6 +42,9 @@ struct block_policy {
 // The kernel that counts the digits of all passes, whose blocks share out all the keys.
 constexpr int digit_counting_threads_for(chip /*which*/) { return 1024; }
 
+// Up to this much, the tables of a sort may pass a tenth of its data, since more launches would cost too much.
+constexpr std::int64_t free_table_bytes_for(chip /*which*/) { return 32 << 20; }
+
 // A block sorts short segments in shared memory, and takes fewer items where these do not fit.
 constexpr block_policy segment_batch_policy_for(chip /*which*/) { return {512, 8192, 3}; }
 

@@ -16,6 +16,7 @@ struct default_tuning {
   static constexpr auto reduce_by_key = &reduce_by_key_policy_for;
   static constexpr auto onesweep = &onesweep_policy_for;
   static constexpr auto row_sort = &row_sort_policy_for;
+  static constexpr auto free_table_bytes = &free_table_bytes_for;
   static constexpr auto buckets = &bucket_policy_for;
   static constexpr auto segment_batch = &segment_batch_policy_for;
   static constexpr auto top_k = &top_k_policy_for;

@@ -7,7 +7,7 @@ inline namespace UPSWEEP_BACKEND {
 void backend_engine::top_k(packed keys, void* out, std::int64_t* indices, const lines& shape,
                            std::optional<packed> lengths, std::int64_t k, bool descending) {
   const std::int64_t count = shape.outer * shape.inner;
-  const auto of_keys = [&](auto key) {
+  with_key_type(keys.type, [&](auto key) {
     using T = decltype(key);
     const auto over = [&](const auto& each_row) {
       upsweep::top_k(who_, static_cast<const T*>(keys.data), static_cast<T*>(out), indices, each_row, k,
@@ -18,9 +18,7 @@ void backend_engine::top_k(packed keys, void* out, std::int64_t* indices, const 
     with_type<std::int32_t, std::int64_t, std::uint64_t>(lengths->type, [&](auto length) {
       over(padded_rows(static_cast<const decltype(length)*>(lengths->data), count, shape.length));
     });
-  };
-  if (sorted_as(keys.type) == keys.type) return with_key_type(keys.type, of_keys);
-  with_type<std::int8_t, std::int16_t, std::uint8_t, std::uint16_t>(keys.type, of_keys);
+  });
 }
 
 }  // namespace UPSWEEP_BACKEND

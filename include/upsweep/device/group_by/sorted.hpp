@@ -10,23 +10,58 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-// What follows the sort, as three steps over the groups and the entries.
+// As wide as an id, up to a word. Ids out of range get the key after the last valid one, which then fits.
+template <class Job>
+struct sort_keys_of_ids : computed_view<std::conditional_t<sizeof(item_t<decltype(Job::ids)>) == 1, std::uint8_t,
+                                                           std::conditional_t<sizeof(item_t<decltype(Job::ids)>) == 2, std::uint16_t, word>>> {
+  Job job;
+  std::int64_t valid;
+
+  static sort_keys_of_ids of(const Job& job) {
+    constexpr std::uint64_t highest = std::numeric_limits<item_t<decltype(Job::ids)>>::max();
+    return {{}, job, smaller(job.groups, static_cast<std::int64_t>(smaller<std::uint64_t>(highest, 1U << 31)) + 1)};
+  }
+
+  UPSWEEP_DEVICE auto at(const device_access& access, std::int64_t i) const {
+    return static_cast<item_t<sort_keys_of_ids>>(smaller(job.group_of(access, i), valid));
+  }
+};
+
+// What follows the sort: one step where it wrote `order` itself, and otherwise three.
 template <class Job, class Index>
 struct sorted_groups {
+  using key = item_t<sort_keys_of_ids<Job>>;
+
   Job job;
-  word* keys;
+  std::int64_t valid;
+  key* keys;
   Index* indices;
   std::int64_t* firsts;  // of each group, among the sorted
   std::int64_t* starts;
 
+  UPSWEEP_DEVICE std::int64_t first_of(std::int64_t group) const {
+    const std::int64_t n = job.n.get();
+    const std::int64_t wanted = smaller(group, valid);
+    if (n == 0 || keys[n - 1] < wanted) return n;
+    const std::int64_t last_before = segment_table<array<key>>{{keys, n}, n}.segment_of(device_access{}, wanted - 1);
+    return keys[last_before] < wanted ? last_before + 1 : 0;
+  }
+
+  // Writes the starts, and strikes out the ids out of range.
+  struct finish_in_place {
+    sorted_groups all;
+    std::int64_t threads;
+
+    UPSWEEP_DEVICE void operator()(std::int64_t i) const {
+      if (i <= all.job.groups) write_converted(device_access{}, all.job.starts, i, all.first_of(i));
+      const std::int64_t n = all.job.n.get();
+      for (std::int64_t entry = all.first_of(all.job.groups) + i; entry < n; entry += threads) all.indices[entry] = static_cast<Index>(n);
+    }
+  };
+
   struct find_first {
     sorted_groups all;
-    UPSWEEP_DEVICE void operator()(std::int64_t group) const {
-      const std::int64_t n = all.job.n.get();
-      const std::int64_t last_before =
-          segment_table<array<word>>{{all.keys, n}, n}.segment_of(device_access{}, group - 1);
-      all.firsts[group] = n > 0 && all.keys[last_before] < group ? last_before + 1 : 0;
-    }
+    UPSWEEP_DEVICE void operator()(std::int64_t group) const { all.firsts[group] = all.first_of(group); }
   };
 
   struct room_of {

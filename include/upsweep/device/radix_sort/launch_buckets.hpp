@@ -52,7 +52,7 @@ class bucket_sort {
       const std::int64_t spread_tiles =
           divide_up<std::int64_t>(n_.capacity, tiling::fit(policy_.spread.large).size());
       const lease claimed = temporary<long_segment>(gpu_, verb_, room);
-      const onesweep_memory<Job> memory(gpu_, verb_, job_, n_.capacity, room,
+      const onesweep_memory<Job> memory(gpu_, verb_, job_, {0, n_.capacity}, room,
                                         larger(row_tiles + room, spread_tiles), is_in_place, spreads_);
       finish_after_spreading(memory, {memory.control(), claimed.as<long_segment>(), room, plain::size});
       const sort_tiles tiles{n_, n_.capacity, static_cast<unsigned>(row_tiles + room),

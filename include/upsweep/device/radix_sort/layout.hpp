@@ -76,6 +76,12 @@ struct ragged_batches {
   }
 };
 
+// The positions that some passes cover.
+struct item_span {
+  std::int64_t first;
+  std::int64_t count;
+};
+
 struct long_segment {
   std::int64_t start;
   std::int64_t length;
@@ -106,6 +112,7 @@ struct sort_tiles {
   std::int64_t array_length;
   unsigned tiles_per_row;
   const long_segment* claimed;
+  std::int64_t first_row = 0;
 
   // Segments have no row length.
   UPSWEEP_DEVICE bool are_claimed(const sort_control& control) const {
@@ -116,7 +123,7 @@ struct sort_tiles {
   UPSWEEP_DEVICE tile_place locate(unsigned tile, const sort_control& control) const {
     if (!are_claimed(control)) {
       const std::int64_t row = tile / tiles_per_row;
-      return {row, row * row_length.capacity, row_length.get(), static_cast<int>(tile % tiles_per_row),
+      return {row, (first_row + row) * row_length.capacity, row_length.get(), static_cast<int>(tile % tiles_per_row),
               array_length};
     }
     if (control.has_wrong_offsets != 0 || tile >= static_cast<std::uint32_t>(control.claims)) return {};
@@ -132,12 +139,23 @@ struct sort_tiles {
   }
 };
 
-// Checks one offset, and claims tiles for the segment that ends there if it is long.
+// The segments that one round of passes takes.
+struct segment_class {
+  item_span starts;
+  std::int64_t longer_than;
+  std::int64_t longest;
+
+  UPSWEEP_DEVICE bool has(std::int64_t start, std::int64_t length) const {
+    return start >= starts.first && start - starts.first < starts.count && length > longer_than && length <= longest;
+  }
+};
+
+// Checks one offset, and claims tiles for the segment that ends there if it is of the class.
 template <class Offsets>
 struct claim_tiles {
   segment_table<Offsets> table;
   std::int64_t n;
-  int limit;
+  segment_class wanted;
   tile_claims claims;
   fault wrong;
 
@@ -147,7 +165,7 @@ struct claim_tiles {
     if (table.is_wrong(index, begin, end, n)) {
       wrong.report(index);
       backend::set_bits(&claims.control->has_wrong_offsets, 1);
-    } else if (begin >= 0 && end - begin > limit) {
+    } else if (wanted.has(begin, end - begin)) {
       claims.claim(begin, end - begin);
     }
   }

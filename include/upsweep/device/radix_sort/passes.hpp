@@ -85,17 +85,21 @@ struct onesweep_pass {
 template <class Job>
 class onesweep_memory {
  public:
-  onesweep_memory(context& gpu, const char* verb, const Job& job, std::int64_t items, std::int64_t segments,
+  onesweep_memory(context& gpu, const char* verb, const Job& job, item_span items, std::int64_t segments,
                   std::int64_t tiles, bool is_in_place, int spreads = 0)
       : launches(most_passes(larger(1, job.order.passes()), is_in_place, spreads)),
         is_in_place_(is_in_place),
         spreads_(spreads),
-        count_words_(segments * job.order.passes() * digit_values),
-        table_bytes_((control_words + count_words_ + tiles * digit_values) * sizeof(std::uint64_t)),
+        count_words_(count_words(job, segments)),
+        table_bytes_(table_bytes(job, segments, tiles)),
         keys_(gpu, verb, job.keys_out, items, launches),
-        values_(gpu, verb, job.values_out, Job::has_values ? items : 0, launches),
+        values_(gpu, verb, job.values_out, Job::has_values ? items : item_span{}, launches),
         tables_(gpu.detail_scratch().plain(verb, table_bytes_)) {
     require_success(verb, backend::zero(control(), table_bytes_, gpu.stream()));
+  }
+
+  static std::int64_t table_bytes(const Job& job, std::int64_t segments, std::int64_t tiles) {
+    return (control_words + count_words(job, segments) + tiles * digit_values) * bytes_of<std::uint64_t>;
   }
 
   sort_control* control() const { return tables_.as<sort_control>(); }
@@ -112,6 +116,8 @@ class onesweep_memory {
  private:
   static constexpr int control_words = 16;
 
+  static std::int64_t count_words(const Job& job, std::int64_t segments) { return segments * job.order.passes() * digit_values; }
+
   static int most_passes(int passes, bool is_in_place, int spreads) {
     return passes + ((is_in_place && passes % 2 == 1) || (spreads != 0 && (passes + spreads) % 2 == 1));
   }
@@ -123,14 +129,14 @@ class onesweep_memory {
     static constexpr bool serves = is_array<Out> && std::is_same_v<item_t<Out>, T>;
 
     template <class Out>
-    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, std::int64_t items,
+    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, item_span items,
                int passes)
-        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items)),
-          arrays{memory.as<T>(), nullptr} {
+        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items.count)),
+          arrays{passes > 1 ? memory.as<T>() - items.first : nullptr, nullptr} {
       if constexpr (serves<Out>) {
         arrays.even = out.data;
       } else if (passes > 2) {
-        arrays.even = arrays.odd + items;
+        arrays.even = arrays.odd + items.count;
       }
     }
 

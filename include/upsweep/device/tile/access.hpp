@@ -3,6 +3,7 @@
 #pragma once
 
 #include <upsweep/backend/backend.hpp>
+#include <upsweep/core/items.hpp>
 #include <upsweep/core/views.hpp>
 
 #if UPSWEEP_HAS_DEVICE
