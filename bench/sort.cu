@@ -150,13 +150,13 @@ void add_sort_cases(case_list& cases) {
           {"sort/float pairs, 8 rows of 128512", [] { return sort_rows(8, 128512); }},
           {"sort/float pairs, 64 rows of 128512", [] { return sort_rows(64, 128512); }},
           {"sort/float pairs, 2000 rows of 8192", [] { return sort_rows(2000, 8192); }},
-{"sort/float pairs, 2000 rows of 8193", [] { return sort_rows(2000, 8193); }},
-{"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
+          {"sort/float pairs, 2000 rows of 8193", [] { return sort_rows(2000, 8193); }},
+          {"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
           {"group_by/8 ids in 32 groups", [] { return group_by(8, 32); }},
           {"group_by/65552 ids in 128 groups", [] { return group_by(65552, 128); }},
           {"group_by/65552 ids in 1000 groups", [] { return group_by(65552, 1000); }},
-{"group_by/300000 ids in 128 groups", [] { return group_by(300000, 128); }},
-{"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},
+          {"group_by/300000 ids in 128 groups", [] { return group_by(300000, 128); }},
+          {"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},
           {"group_by/2^27 ids in a million groups", [] { return group_by(n / 2, 1000000); }},
       });
 }

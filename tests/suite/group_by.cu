@@ -10,9 +10,8 @@ template <class Id = int, class Who>
 void check_grouping(Who& who, int n, int groups, int pad) {
   SCOPED_TRACE(std::to_string(n) + " ids, " + std::to_string(groups) + " groups, pad " + std::to_string(pad));
   seeded_random random(n);
-  const auto ids = tabulate(n + 5, [&](auto /*i*/) {
-    return static_cast<Id>(random.below(groups + 3) * random.below(3) / 2 - 1);
-  });
+  const auto ids = tabulate(
+      n + 5, [&](auto /*i*/) { return static_cast<Id>(random.below(groups + 3) * random.below(3) / 2 - 1); });
   std::vector<std::vector<int>> members(groups);
   for (int i = 0; i < n; ++i)
     if (const auto id = static_cast<unsigned>(+ids[i]); id < members.size()) members[id].push_back(i);

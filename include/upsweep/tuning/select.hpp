@@ -19,7 +19,7 @@ constexpr tiling_policy reduce_by_key_policy_for(chip which, int bytes) {
   if (which == chip::amd) return {{128, 64, resident}, {128, 128, resident}, 4, 0};
   // 2^28 floats in runs of 4 take 1.30 ms, and 1.38 with twice the prefetch.
   if (which == chip::h100) return {{128, 64, resident}, {128, 256, resident}, 4, 2 << 20};
-  return {{128, 64, bytes > 4 ? resident : 8}, {128, 256, 5}, 2, 2 << 20};
+  return {{128, 64, resident}, {128, 256, resident}, 4, 4 << 20};
 }
 
 }  // namespace upsweep::detail

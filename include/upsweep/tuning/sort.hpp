@@ -14,7 +14,7 @@ constexpr tiling_policy onesweep_policy_for(chip which, int key_bytes, int value
     return {{256, 48, 2}, {256, smaller(88, in_registers), value_bytes == 0 ? 3 : 2}, 4, 0};
 
   const tile_policy small{256, smaller(104, 17 * bytes), 4};
-  const int prefetch = which == chip::h100 || value_bytes == 0 ? 4 << 20 : 2 << 20;
+  const int prefetch = 4 << 20;
   // On an H100, 2^27 keys take 7.6 ms, and 9.3 with the tile of other keys.
   if (key_bytes == 8 && value_bytes == 0) return {small, {384, 232, 2, true}, 1, prefetch};
   // The H100's memory is slower to take scattered stores, so it wants more keys for each digit of a tile.
@@ -42,7 +42,8 @@ struct block_policy {
 // The kernel that counts the digits of all passes, whose blocks share out all the keys.
 constexpr int digit_counting_threads_for(chip /*which*/) { return 1024; }
 
-// Up to this much, the tables of a sort may pass a tenth of its data, since more launches would cost too much.
+// Up to this much, the tables of a sort may pass a tenth of its data, since more launches would cost too
+// much.
 constexpr std::int64_t free_table_bytes_for(chip /*which*/) { return 32 << 20; }
 
 // A block sorts short segments in shared memory, and takes fewer items where these do not fit.
@@ -80,6 +81,7 @@ struct bucket_policy {
 constexpr bucket_policy bucket_policy_for(chip which, int key_bytes, int value_bytes) {
   bucket_policy policy{};
   policy.spread = onesweep_policy_for(which, key_bytes, value_bytes);
+  if (which == chip::h200 && value_bytes != 0) policy.spread.prefetch_bytes = 2 << 20;
   // The buckets' digits need registers too. A pass over 2^27 keys takes 765 us, and 830 with the plain tile.
   if (key_bytes == 8 && value_bytes == 0 && which != chip::amd) policy.spread.large = {320, 264, 2, true};
   // 2^27 64-bit keys take 934 us, and 997 with 512 threads.

@@ -101,7 +101,8 @@ void with_accumulator(dtype type, const Visit& visit) {
 
 template <class Visit>
 void with_key_type(dtype type, const Visit& visit) {
-  with_type<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, half, bfloat16, float, double>(type, visit);
+  with_type<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
+            std::uint64_t, half, bfloat16, float, double>(type, visit);
 }
 
 // Calls visit(shape) with the library's form of `given`, without its direction.

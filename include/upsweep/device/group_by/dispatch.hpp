@@ -33,16 +33,25 @@ void run_group_by(Context& gpu, const char* verb, const Job& job) {
   using key = typename steps::key;
   // With no padding, the sorted indices are the order.
   index* order_itself = nullptr;
-  if constexpr (is_array<decltype(job.order)> && is_discard<decltype(job.block_ids)>) order_itself = job.pad == 1 ? job.order.data : nullptr;
+  if constexpr (is_array<decltype(job.order)> && is_discard<decltype(job.block_ids)>)
+    order_itself = job.pad == 1 ? job.order.data : nullptr;
   const bool is_in_place = order_itself != nullptr;
-  const auto ids = sort_keys_of_ids<Job>::of(job);
+  const auto to_key = key_of_id<item_t<decltype(job.ids)>>::among(job.groups);
   const lease keys = temporary<key>(gpu, verb, job.n.capacity);
   const lease indices = temporary<index>(gpu, verb, is_in_place ? 0 : job.n.capacity);
   const lease tables = temporary<std::int64_t>(gpu, verb, is_in_place ? 0 : 2 * bins);
-  const steps all{job, ids.valid, keys.as<key>(), is_in_place ? order_itself : indices.as<index>(), tables.as<std::int64_t>(),
+  const steps all{job,
+                  to_key.valid,
+                  keys.as<key>(),
+                  is_in_place ? order_itself : indices.as<index>(),
+                  tables.as<std::int64_t>(),
                   tables.as<std::int64_t>() + (is_in_place ? 0 : bins)};
-  const auto order = key_order<key>::of(ascending.bits(0, smaller(bit_width(ids.valid | 1), 8 * bytes_of<key>)));
-  sort_rows<tuning>(gpu, verb, make_sort(ids, places_in_segment<index>{}, view_of(all.keys), view_of(all.indices), order), 1, job.n, false);
+  const auto order =
+      key_order<key>::of(ascending.bits(0, smaller(bit_width(to_key.valid | 1), 8 * bytes_of<key>)));
+  sort_rows<tuning>(gpu, verb,
+                    make_sort(view_of(upsweep::transform(job.ids, to_key)), places_in_segment<index>{},
+                              view_of(all.keys), view_of(all.indices), order),
+                    1, job.n, false);
   if (is_in_place) {
     const std::int64_t threads = larger(bins, smaller<std::int64_t>(job.n.capacity, 1 << 16));
     return for_each_index(gpu, verb, threads, typename steps::finish_in_place{all, threads});

@@ -10,27 +10,30 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-// As wide as an id, up to a word. Ids out of range get the key after the last valid one, which then fits.
-template <class Job>
-struct sort_keys_of_ids : computed_view<std::conditional_t<sizeof(item_t<decltype(Job::ids)>) == 1, std::uint8_t,
-                                                           std::conditional_t<sizeof(item_t<decltype(Job::ids)>) == 2, std::uint16_t, word>>> {
-  Job job;
-  std::int64_t valid;
+// A key is as wide as an id, up to a word. Ids out of range get the key after the last valid one, which then
+// fits.
+template <class Id>
+struct key_of_id {
+  using key = std::conditional_t<sizeof(Id) == 1, std::uint8_t,
+                                 std::conditional_t<sizeof(Id) == 2, std::uint16_t, word>>;
 
-  static sort_keys_of_ids of(const Job& job) {
-    constexpr std::uint64_t highest = std::numeric_limits<item_t<decltype(Job::ids)>>::max();
-    return {{}, job, smaller(job.groups, static_cast<std::int64_t>(smaller<std::uint64_t>(highest, 1U << 31)) + 1)};
+  word valid;
+
+  static key_of_id among(std::int64_t groups) {
+    constexpr std::uint64_t highest = std::numeric_limits<Id>::max();
+    return {static_cast<word>(smaller<std::uint64_t>(groups, smaller<std::uint64_t>(highest, 1U << 31) + 1))};
   }
 
-  UPSWEEP_DEVICE auto at(const device_access& access, std::int64_t i) const {
-    return static_cast<item_t<sort_keys_of_ids>>(smaller(job.group_of(access, i), valid));
+  UPSWEEP_INLINE key operator()(Id id) const {
+    using wide = std::conditional_t<(sizeof(Id) > 4), std::uint64_t, word>;
+    return static_cast<key>(smaller<wide>(static_cast<wide>(+id), valid));
   }
 };
 
 // What follows the sort: one step where it wrote `order` itself, and otherwise three.
 template <class Job, class Index>
 struct sorted_groups {
-  using key = item_t<sort_keys_of_ids<Job>>;
+  using key = typename key_of_id<item_t<decltype(Job::ids)>>::key;
 
   Job job;
   std::int64_t valid;
@@ -43,7 +46,8 @@ struct sorted_groups {
     const std::int64_t n = job.n.get();
     const std::int64_t wanted = smaller(group, valid);
     if (n == 0 || keys[n - 1] < wanted) return n;
-    const std::int64_t last_before = segment_table<array<key>>{{keys, n}, n}.segment_of(device_access{}, wanted - 1);
+    const std::int64_t last_before =
+        segment_table<array<key>>{{keys, n}, n}.segment_of(device_access{}, wanted - 1);
     return keys[last_before] < wanted ? last_before + 1 : 0;
   }
 
@@ -55,7 +59,8 @@ struct sorted_groups {
     UPSWEEP_DEVICE void operator()(std::int64_t i) const {
       if (i <= all.job.groups) write_converted(device_access{}, all.job.starts, i, all.first_of(i));
       const std::int64_t n = all.job.n.get();
-      for (std::int64_t entry = all.first_of(all.job.groups) + i; entry < n; entry += threads) all.indices[entry] = static_cast<Index>(n);
+      for (std::int64_t entry = all.first_of(all.job.groups) + i; entry < n; entry += threads)
+        all.indices[entry] = static_cast<Index>(n);
     }
   };
 

@@ -39,13 +39,16 @@ void sort_short_rows(context& gpu, const char* verb, const Job& job, std::int64_
                          rows_each * row_length);
 }
 
-// Tables cost as much for a short row as for a long one. Where they would pass a tenth of the data, the rows are sorted in
-// rounds, which share one smaller copy.
+// Tables cost as much for a short row as for a long one. Where they would pass a tenth of the data, the rows
+// are sorted in rounds, which share one smaller copy.
 template <class Tuning, class Job>
-std::int64_t rounds_for(const context& gpu, const Job& job, std::int64_t items, std::int64_t rows, std::int64_t tiles) {
-  const std::int64_t data = items * onesweep_tiling<Tuning, Job>::item_bytes;
+std::int64_t rounds_for(const context& gpu, const Job& job, std::int64_t items, std::int64_t rows,
+                        std::int64_t tiles) {
+  const std::int64_t data = smaller(items, largest_size / 64) * onesweep_tiling<Tuning, Job>::item_bytes;
   const std::int64_t tables = onesweep_memory<Job>::table_bytes(job, rows, tiles);
-  return tables <= larger(data / 10, Tuning::free_table_bytes(chip_of(gpu))) ? 1 : 1 + divide_up(tables + data / 16, data);
+  return tables <= larger(data / 10, Tuning::free_table_bytes(chip_of(gpu)))
+             ? 1
+             : 1 + divide_up(tables + data / 16, data);
 }
 
 template <class Tuning, class Job>
@@ -63,8 +66,11 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
     for (std::int64_t first = 0; first < rows; first += most) {
       const std::int64_t count = smaller(most, rows - first);
       const std::int64_t tiles = count * tiles_per_row;
-      const onesweep_memory<Job> memory(gpu, verb, job, {first * row.capacity, count * row.capacity}, count, tiles, is_in_place);
-      onesweep<Tuning, shape>(gpu, verb, job, memory, {row, items, static_cast<unsigned>(tiles_per_row), nullptr, first}, tiles, tiles);
+      const onesweep_memory<Job> memory(gpu, verb, job, {first * row.capacity, count * row.capacity}, count,
+                                        tiles, is_in_place);
+      onesweep<Tuning, shape>(gpu, verb, job, memory,
+                              {row, items, static_cast<unsigned>(tiles_per_row), nullptr, first}, tiles,
+                              tiles);
     }
   });
 }
@@ -125,26 +131,35 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
   const fault wrong = prepare_fault(gpu, verb, wrong_offset);
   with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {n, n / ragged.table.segments}, [&](auto tile) {
     using shape = decltype(tile);
-    const auto most_in = [&](std::int64_t items, std::int64_t longer_than) { return smaller(ragged.table.segments, items / (longer_than + 1)); };
+    const auto most_in = [&](std::int64_t items, std::int64_t longer_than) {
+      return smaller(ragged.table.segments, items / (longer_than + 1));
+    };
     const auto sort_class = [&](const segment_class& wanted, bool takes_short_ones) {
       const std::int64_t items = smaller(n - wanted.starts.first, wanted.starts.count + wanted.longest);
       const std::int64_t most = most_in(items, wanted.longer_than);
       const std::int64_t tiles = most == 0 ? 0 : items / shape::size + most;
       const lease claimed = temporary<long_segment>(gpu, verb, most);
-      const onesweep_memory<Job> memory(gpu, verb, job, most == 0 ? item_span{} : item_span{wanted.starts.first, items}, most, tiles, is_in_place);
+      const onesweep_memory<Job> memory(gpu, verb, job,
+                                        most == 0 ? item_span{} : item_span{wanted.starts.first, items}, most,
+                                        tiles, is_in_place);
       const tile_claims claims{memory.control(), claimed.as<long_segment>(), most, shape::size};
-      for_each_index(gpu, verb, ragged.table.segments + 1, claim_tiles<Offsets>{ragged.table, n, wanted, claims, wrong});
-      const auto typical_tiles = static_cast<unsigned>(items / shape::size / larger<std::int64_t>(most, 1) + 1);
+      for_each_index(gpu, verb, ragged.table.segments + 1,
+                     claim_tiles<Offsets>{ragged.table, n, wanted, claims, wrong});
+      const auto typical_tiles =
+          static_cast<unsigned>(items / shape::size / larger<std::int64_t>(most, 1) + 1);
       onesweep<Tuning, shape>(gpu, verb, job, memory, {{0}, n, typical_tiles, claims.claimed}, tiles, 0);
       if (takes_short_ones)
-        launch_batches<Tuning>(gpu, verb, job, ragged_batches<Offsets>{ragged.table, n, limit, memory.control()},
+        launch_batches<Tuning>(gpu, verb, job,
+                               ragged_batches<Offsets>{ragged.table, n, limit, memory.control()},
                                divide_up<std::int64_t>(n, limit), 2 * limit);
     };
-    const std::int64_t rounds = rounds_for<Tuning>(gpu, job, n, most_in(n, limit), n / shape::size + most_in(n, limit));
+    const std::int64_t rounds =
+        rounds_for<Tuning>(gpu, job, n, most_in(n, limit), n / shape::size + most_in(n, limit));
     if (rounds == 1) return sort_class({{0, n}, limit, n}, true);
 
     // The longest need the whole copy, but few tables.
-    const std::int64_t paying = 40 * onesweep_memory<Job>::table_bytes(job, 1, 1) / onesweep_tiling<Tuning, Job>::item_bytes;
+    const std::int64_t paying =
+        40 * onesweep_memory<Job>::table_bytes(job, 1, 1) / onesweep_tiling<Tuning, Job>::item_bytes;
     const std::int64_t middle = larger<std::int64_t>(smaller(paying, n / 4), limit);
     sort_class({{0, n}, middle, n}, true);
     const std::int64_t each = divide_up(n, rounds);

@@ -123,8 +123,8 @@ struct sort_tiles {
   UPSWEEP_DEVICE tile_place locate(unsigned tile, const sort_control& control) const {
     if (!are_claimed(control)) {
       const std::int64_t row = tile / tiles_per_row;
-      return {row, (first_row + row) * row_length.capacity, row_length.get(), static_cast<int>(tile % tiles_per_row),
-              array_length};
+      return {row, (first_row + row) * row_length.capacity, row_length.get(),
+              static_cast<int>(tile % tiles_per_row), array_length};
     }
     if (control.has_wrong_offsets != 0 || tile >= static_cast<std::uint32_t>(control.claims)) return {};
     unsigned low = 0;
@@ -146,7 +146,8 @@ struct segment_class {
   std::int64_t longest;
 
   UPSWEEP_DEVICE bool has(std::int64_t start, std::int64_t length) const {
-    return start >= starts.first && start - starts.first < starts.count && length > longer_than && length <= longest;
+    return start >= starts.first && start - starts.first < starts.count && length > longer_than &&
+           length <= longest;
   }
 };
 

@@ -92,9 +92,9 @@ class onesweep_memory {
         spreads_(spreads),
         count_words_(count_words(job, segments)),
         table_bytes_(table_bytes(job, segments, tiles)),
-        keys_(gpu, verb, job.keys_out, items, launches),
-        values_(gpu, verb, job.values_out, Job::has_values ? items : item_span{}, launches),
-        tables_(gpu.detail_scratch().plain(verb, table_bytes_)) {
+        keys_(verb, job.keys_out, items, launches),
+        values_(verb, job.values_out, Job::has_values ? items : item_span{}, launches),
+        memory_(gpu.detail_scratch().plain(verb, keys_.bytes() + values_.bytes() + table_bytes_)) {
     require_success(verb, backend::zero(control(), table_bytes_, gpu.stream()));
   }
 
@@ -102,13 +102,23 @@ class onesweep_memory {
     return (control_words + count_words(job, segments) + tiles * digit_values) * bytes_of<std::uint64_t>;
   }
 
-  sort_control* control() const { return tables_.as<sort_control>(); }
-  std::uint64_t* counts() const { return tables_.as<std::uint64_t>() + control_words; }
+  sort_control* control() const {
+    return reinterpret_cast<sort_control*>(memory_.as<char>() + keys_.bytes() + values_.bytes());
+  }
+  std::uint64_t* counts() const { return reinterpret_cast<std::uint64_t*>(control()) + control_words; }
 
   onesweep_plan<Job> plan(const sort_tiles& tiles, int prefetch_items, bool draws_tickets) const {
     const tile_scheduler scheduler{draws_tickets ? &control()->ticket : nullptr};
-    return {keys_.arrays,   values_.arrays, tiles,    control(), counts(), counts() + count_words_,
-            prefetch_items, is_in_place_,   spreads_, scheduler};
+    return {keys_.at(memory_.as<char>()),
+            values_.at(memory_.as<char>() + keys_.bytes()),
+            tiles,
+            control(),
+            counts(),
+            counts() + count_words_,
+            prefetch_items,
+            is_in_place_,
+            spreads_,
+            scheduler};
   }
 
   const int launches;
@@ -116,7 +126,9 @@ class onesweep_memory {
  private:
   static constexpr int control_words = 16;
 
-  static std::int64_t count_words(const Job& job, std::int64_t segments) { return segments * job.order.passes() * digit_values; }
+  static std::int64_t count_words(const Job& job, std::int64_t segments) {
+    return segments * job.order.passes() * digit_values;
+  }
 
   static int most_passes(int passes, bool is_in_place, int spreads) {
     return passes + ((is_in_place && passes % 2 == 1) || (spreads != 0 && (passes + spreads) % 2 == 1));
@@ -126,22 +138,25 @@ class onesweep_memory {
   template <class T>
   struct two_arrays {
     template <class Out>
-    static constexpr bool serves = is_array<Out> && std::is_same_v<item_t<Out>, T>;
-
-    template <class Out>
-    two_arrays(context& gpu, const char* verb, [[maybe_unused]] const Out& out, item_span items,
-               int passes)
-        : memory(temporary<T>(gpu, verb, smaller(passes - 1, serves<Out> ? 1 : 2) * items.count)),
-          arrays{passes > 1 ? memory.as<T>() - items.first : nullptr, nullptr} {
-      if constexpr (serves<Out>) {
-        arrays.even = out.data;
-      } else if (passes > 2) {
-        arrays.even = arrays.odd + items.count;
+    two_arrays(const char* verb, [[maybe_unused]] const Out& out, item_span given, int passes)
+        : items(given), copies(smaller(passes - 1, 2)) {
+      checked_product(verb, "the scratch in bytes", items.count, 4 * sizeof(T));
+      if constexpr (is_array<Out> && std::is_same_v<item_t<Out>, T>) {
+        output = out.data;
+        copies = smaller(copies, 1);
       }
     }
 
-    lease memory;
-    sort_buffers<T> arrays;
+    std::size_t bytes() const { return divide_up<std::size_t>(copies * items.count * sizeof(T), 256) * 256; }
+
+    sort_buffers<T> at(void* memory) const {
+      T* const odd = copies > 0 ? static_cast<T*>(memory) - items.first : nullptr;
+      return {odd, copies > 1 ? odd + items.count : output};
+    }
+
+    item_span items;
+    int copies;
+    T* output = nullptr;
   };
 
   bool is_in_place_;
@@ -150,7 +165,7 @@ class onesweep_memory {
   std::size_t table_bytes_;
   two_arrays<typename Job::key> keys_;
   two_arrays<typename Job::value> values_;
-  lease tables_;
+  lease memory_;  // one for all, so that sorts with more tables and less data can reuse it
 };
 
 }  // namespace UPSWEEP_KERNELS

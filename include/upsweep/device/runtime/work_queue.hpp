@@ -5,6 +5,7 @@
 #include <atomic>
 #include <upsweep/device/runtime/device_guard.hpp>
 #include <upsweep/device/runtime/fault_log.hpp>
+#include <upsweep/device/runtime/per_thread_streams.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -75,7 +76,9 @@ class work_queue {
   // These two go around each call that is not captured. An event marks its end, so that others can wait for
   // it without the stream. Where each thread has its own stream, that also keeps the calls in order.
   void begin_call(const char* verb) const {
-    if (backend::is_per_thread(stream_)) require_success(verb, backend::queue_behind(last_call_, stream_));
+    if (!backend::is_per_thread(stream_)) return;
+    per_thread_streams::note_use(binding_, incarnation_, stream_);
+    require_success(verb, backend::queue_behind(last_call_, stream_));
   }
   void end_call() const { backend::succeeds(backend::record(last_call_, stream_)); }
 

@@ -23,6 +23,12 @@ class striped_tile {
   // Gives the items' bytes as `T`s, and `padding` where there is no item.
   template <class In, class T>
   UPSWEEP_DEVICE void load(const In& in, T padding, items<T, Items>& x) const {
+    // A view's work on an item stays behind the test for it, and then each load would wait for the last.
+    if (!is_array<In> && has(Items - 1)) {
+      UPSWEEP_UNROLL
+      for (int k = 0; k < Items; ++k) x[k] = from_bytes<T>(device_access{}.read(in, position(k)));
+      return;
+    }
     UPSWEEP_UNROLL
     for (int k = 0; k < Items; ++k)
       x[k] = has(k) ? from_bytes<T>(device_access{}.read(in, position(k))) : padding;

@@ -48,6 +48,12 @@ struct top_k_planner {
     const auto consider = [&](block_policy block) {
       if (const band_launch other = in(block); other.micros < best.micros) best = other;
     };
+    // Where multiprocessors would idle, they share the ordering too: 2,048 of one row of 131,072 take 12.9
+    // us, and not 14.8.
+    if (best.limits.parts > 1 && best.limits.bands == 1) {
+      const band_launch narrow = in({policy.large.threads, policy.large.items / 2, policy.large.resident});
+      if (rows.most * narrow.limits.bands * best.limits.parts <= at_hand.multiprocessors) return narrow;
+    }
     if (best.limits.bands > 1) consider({policy.large.threads, policy.most_room, 1});
     if (best.limits.bands == 1 && size <= policy.small_length) consider(policy.small);
     return best;
