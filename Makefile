@@ -38,7 +38,9 @@ test-webgpu: configure-webgpu
 	cmake --build --preset webgpu -j $(JOBS)
 	ctest --test-dir build/webgpu/webgpu -j $(JOBS) --output-on-failure --no-tests=error --timeout 300
 
-test-all: test test-packaging test-python test-mpi test-hip test-compilers test-webgpu lint
+test-all:
+	@$(MAKE) --no-print-directory test EVERYTHING=1
+	@$(MAKE) --no-print-directory test-packaging test-python test-mpi test-hip test-compilers test-webgpu lint
 
 lint: configure
 	@scripts/install-packages.sh scripts/lint-packages.txt

@@ -28,6 +28,7 @@ if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   # With no GPU and no chip named, nothing will run. Optimizing and assembling would take most of the build.
   if(CMAKE_CUDA_ARCHITECTURES STREQUAL "90-virtual" AND no_gpu)
+    set(only_compiles_cuda TRUE)
     set(CMAKE_CUDA_FLAGS_RELEASE "")
     if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
       set(CMAKE_CUDA_FLAGS_RELEASE --Ofast-compile=max)

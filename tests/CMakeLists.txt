@@ -39,6 +39,14 @@ if(CMAKE_CUDA_COMPILER)
   target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu suite/beside_cub.cu)
 endif()
 
+# With nothing to run them on, these add little to support/every_verb.cu, which nvcc compiles too.
+if(only_compiles_cuda AND NOT DEFINED ENV{EVERYTHING})
+  foreach(name axes segments derived_scans compaction sort_shapes sort_wide_keys top_k group_by products policies
+               lifetimes large_inputs)
+    set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu" PROPERTIES HEADER_FILE_ONLY ON)
+  endforeach()
+endif()
+
 option(UPSWEEP_INSPECT_HIP "Test the HIP back end as far as that needs no AMD card" OFF)
 if(UPSWEEP_INSPECT_HIP)
   list(TRANSFORM everywhere PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <csignal>
 #include <filesystem>
+#include <functional>
 #include <thread>
 
 #include "../support/flat_checks.hpp"
@@ -20,8 +21,7 @@ namespace {
 constexpr std::int64_t many = (1 << 19) + 77;
 
 // Scans ones, and calls `visit` with the place of each on whichever thread reads it.
-template <class Visit>
-bool counts_rightly(const Visit& visit) {
+bool counts_rightly(const std::function<void(std::int64_t)>& visit) {
   std::vector<int> out(many);
   up::inclusive_scan(up::host, up::generate([&](std::int64_t i) { return visit(i), 1; }), out, many);
   return out == tabulate(many, [](std::int64_t i) { return static_cast<int>(i + 1); });
