@@ -96,7 +96,7 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       with_arrays([](arrays& a) { up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, 400); }),
       with_arrays([](arrays& a) {
         up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, up::rows{5, n / 5}, up::ascending.bits(0, 8));
-        up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, up::rows{3, 800}, up::ascending.bits(0, 8));
+        up::sort(a.gpu, a.in, a.out, up::rows{3, n / 3}, up::ascending.bits(0, 8));
       }),
       // Blocks that start out of order count each other's keys.
       with_arrays([](arrays& a) {

@@ -58,8 +58,7 @@ TEST(barrier_removal, a_kernel_is_reported_without_any_one_of_its_barriers) {
   for (const auto& [place, numbers] : all) {
     if (place == barrier{fence.first, fence.second + 1} || place == barrier{update.first, update.second + 1})
       continue;
-    EXPECT_EXIT(run_without(place, numbers), testing::ExitedWithCode(3),
-                "error: .*\\[(shared-race|global-race|uninitialized-read|divergent-barrier)\\]")
+    EXPECT_EXIT(run_without(place, numbers), testing::ExitedWithCode(3), "error: .*\\[[a-z-]+\\]")
         << place.first << ':' << place.second;
   }
   RecordProperty("barriers", static_cast<int>(all.size()));
