@@ -49,7 +49,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
 
   const unsigned tiles =
       plan.tiles.are_claimed(*plan.control) ? static_cast<unsigned>(plan.control->claims) : plan.row_tiles;
-  const unsigned tiles_each = divide_up(tiles, gridDim.x);
+  const unsigned tiles_each = divide_up<unsigned>(tiles, gridDim.x);
   const unsigned end_tile = smaller((blockIdx.x + 1) * tiles_each, tiles);
   for (unsigned tile = blockIdx.x * tiles_each; tile < end_tile;) {
     const tile_place place = plan.tiles.locate(tile, *plan.control);

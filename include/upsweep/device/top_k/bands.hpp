@@ -98,8 +98,11 @@ struct band_agent {
            rank += plan.limits.bands * Threads)
         job.write_missing(device_access{}, row, rank);
     if (wanted == 0) return;
-    if (threadIdx.x == 0)
-      shared.bands = size == plan.expected.sample.size ? plan.expected : plan.limits.share_out(size, wanted);
+    if (threadIdx.x == 0 && size == plan.expected.sample.size) {
+      shared.bands = plan.expected;
+    } else if (threadIdx.x == 0) {
+      shared.bands = plan.limits.share_out(size, wanted);
+    }
     backend::sync_block();
     const row_bands& bands = shared.bands;
     if (band >= bands.count || part >= bands.parts) return;
