@@ -19,7 +19,9 @@ inline constexpr int band_tally_bits = 28;
 // How a row, or its list, is shared out.
 struct row_bands {
   sample_plan sample;
-  bool is_whole;  // one block takes it all, since a sample would save too little
+  // One block takes it all, since a sample would save too little. The padding of a bool would be copied
+  // through memory.
+  int is_whole;
   int count;
   int samples_each;
   int parts;  // blocks that read for each band
@@ -98,11 +100,8 @@ struct band_agent {
            rank += plan.limits.bands * Threads)
         job.write_missing(device_access{}, row, rank);
     if (wanted == 0) return;
-    if (threadIdx.x == 0 && size == plan.expected.sample.size) {
-      shared.bands = plan.expected;
-    } else if (threadIdx.x == 0) {
-      shared.bands = plan.limits.share_out(size, wanted);
-    }
+    if (threadIdx.x == 0)
+      shared.bands = size == plan.expected.sample.size ? plan.expected : plan.limits.share_out(size, wanted);
     backend::sync_block();
     const row_bands& bands = shared.bands;
     if (band >= bands.count || part >= bands.parts) return;
