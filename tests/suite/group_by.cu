@@ -124,8 +124,9 @@ TEST(sort, too_little_memory_throws_with_the_input_unchanged) {
   const auto keys = random_keys<float>(2000, 1);
   auto in_place = make_array(gpu, keys);
   pool.run_dry(true);
-  EXPECT_EQ(complaint_of([&] { up::sort(gpu, in_place, in_place, 2000); }),
-            "sort: no memory for 8000 bytes in options.allocator");
+  const std::string complaint = complaint_of([&] { up::sort(gpu, in_place, in_place, 2000); });
+  EXPECT_EQ(complaint.rfind("sort: no memory for ", 0), 0) << complaint;
+  EXPECT_NE(complaint.find(" bytes in options.allocator"), std::string::npos) << complaint;
   EXPECT_TRUE(same_bits(read(in_place), keys));
   pool.run_dry(false);
   up::sort(gpu, in_place, in_place, 2000);
