@@ -1,6 +1,7 @@
 // Sorts and group_by.
 #include <upsweep/group_by.hpp>
 #include <upsweep/reduce.hpp>
+#include <upsweep/search_sorted.hpp>
 #include <upsweep/sort.hpp>
 
 #include "inputs.hpp"
@@ -27,7 +28,7 @@ struct under_mask {
 };
 
 struct negated {
-  UPSWEEP_HOST_DEVICE float operator()(float key) const { return -key; }
+  UPSWEEP_HOST_DEVICE double operator()(double key) const { return -key; }
 };
 
 struct hashed {
@@ -90,6 +91,58 @@ outcome sort_rows(int rows, int length) {
   return {0, ours, theirs, is_right};
 }
 
+// The peer sorts the keys with their places, which are made beforehand.
+template <class Key>
+outcome argsort(int n) {
+  up::context gpu;
+  const auto keys = make_keys<Key>(gpu, n);
+  const auto values = places(gpu, n, n);
+  auto keys_out = output<Key>(gpu, n);
+  auto out = output<int>(gpu, n);
+  const double ours = micros([&] { up::argsort(gpu, keys, out, n); });
+  const bool is_right =
+      holds_for_all(gpu, n - 1, [=, key = keys.data(), from = out.data()] __device__(std::int64_t i) {
+        if (from[i] < 0 || from[i] >= n || from[i + 1] < 0 || from[i + 1] >= n) return false;
+        return key[from[i]] < key[from[i + 1]] || (key[from[i]] == key[from[i + 1]] && from[i] < from[i + 1]);
+      });
+  return {0, ours,
+          peer::sort_pairs(keys.data(), values.data(), keys_out.data(), out.data(), n, 8 * sizeof(Key)),
+          is_right};
+}
+
+outcome sort_segments(int count, int length) {
+  const int n = count * length;
+  up::context gpu;
+  const auto keys = make_keys<double>(gpu, n, keys_are::normal);
+  const auto values = places(gpu, n, length);
+  const auto offsets =
+      tabulate<int>(gpu, count + 1, [=] __device__(std::int64_t s) { return static_cast<int>(s) * length; });
+  auto keys_out = output<double>(gpu, n);
+  auto out = output<int>(gpu, n);
+  const double ours = micros([&] {
+    up::sort_pairs(gpu, keys, values, keys_out, out, up::by_offsets(offsets, count, n), up::descending);
+  });
+  const bool is_right = is_stable_sort(gpu, keys.data(), keys_out.data(), out.data(), n, length, negated{});
+  const peer_time theirs = peer::sort_segments_descending(keys.data(), values.data(), keys_out.data(),
+                                                          out.data(), n, count, offsets.data());
+  return {0, ours, theirs, is_right};
+}
+
+outcome search(int n, int queries) {
+  up::context gpu;
+  const auto sorted = make_keys<std::uint32_t>(gpu, n, keys_are::sorted);
+  const auto wanted = make_keys<std::uint32_t>(gpu, queries);
+  auto out = output<int>(gpu, queries);
+  const double ours = micros([&] { up::search_sorted(gpu, sorted, wanted, out, n, queries); });
+  const bool is_right = holds_for_all(
+      gpu, queries,
+      [=, key = sorted.data(), query = wanted.data(), at = out.data()] __device__(std::int64_t i) {
+        return at[i] >= 0 && at[i] <= n && (at[i] == 0 || key[at[i] - 1] < query[i]) &&
+               (at[i] == n || key[at[i]] >= query[i]);
+      });
+  return {0, ours, {}, is_right};
+}
+
 // The peer sorts pairs by only the bits that the ids have.
 outcome group_by(int n, int groups) {
   up::context gpu;
@@ -129,7 +182,7 @@ void add_sort_cases(case_list& cases) {
   for (const int log : {10, 12, 13, 14, 16, 20, 24})
     cases.push_back(
         {"sort/uint32, 2^" + std::to_string(log), [=] { return sort_keys<std::uint32_t>((1 << log) - 3); }});
-  for (const int log : {12, 16, 22, 24, 28, 30})
+  for (const int log : {12, 16, 21, 22, 24, 28, 30})
     cases.push_back(
         {"sort/uint64, 2^" + std::to_string(log), [=] { return sort_keys<std::uint64_t>((1 << log) - 3); }});
   cases.insert(
@@ -151,11 +204,22 @@ void add_sort_cases(case_list& cases) {
           {"sort/float pairs, 64 rows of 128512", [] { return sort_rows(64, 128512); }},
           {"sort/float pairs, 2000 rows of 8192", [] { return sort_rows(2000, 8192); }},
           {"sort/float pairs, 2000 rows of 8193", [] { return sort_rows(2000, 8193); }},
+          {"sort/float pairs, 1000 rows of 16384", [] { return sort_rows(1000, 16384); }},
+          {"sort/float pairs, 1000 rows of 16385", [] { return sort_rows(1000, 16385); }},
+          {"sort/double pairs, 3000 segments of 2000", [] { return sort_segments(3000, 2000); }},
+          {"sort/double pairs, 3000 segments of 6000", [] { return sort_segments(3000, 6000); }},
+          {"sort/argsort of uint8", [] { return argsort<std::uint8_t>(n / 2); }},
+          {"sort/argsort of uint16", [] { return argsort<std::uint16_t>(n / 2); }},
+          {"search_sorted/2^24 queries in 2^20 keys", [] { return search(1 << 20, 1 << 24); }},
           {"sort/float pairs, 40000 rows of 200", [] { return sort_rows(40000, 200); }},
           {"group_by/8 ids in 32 groups", [] { return group_by(8, 32); }},
           {"group_by/65552 ids in 128 groups", [] { return group_by(65552, 128); }},
           {"group_by/65552 ids in 1000 groups", [] { return group_by(65552, 1000); }},
           {"group_by/300000 ids in 128 groups", [] { return group_by(300000, 128); }},
+          {"group_by/300000 ids in 3000 groups", [] { return group_by(300000, 3000); }},
+          {"group_by/10^6 ids in 128 groups", [] { return group_by(1000000, 128); }},
+          {"group_by/10^6 ids in 2000 groups", [] { return group_by(1000000, 2000); }},
+          {"group_by/2^21 ids in 128 groups", [] { return group_by(1 << 21, 128); }},
           {"group_by/2^27 ids in 128 groups", [] { return group_by(n / 2, 128); }},
           {"group_by/2^27 ids in a million groups", [] { return group_by(n / 2, 1000000); }},
       });

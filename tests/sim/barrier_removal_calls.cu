@@ -108,6 +108,13 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       sort_wide(repeated, 1000),
       sort_wide(lopsided, 7000),
       sort_wide(in_runs, 1500),
+      // More segments of middle length than blocks.
+      with_arrays([](arrays& a) {
+        const auto offsets = make_array(a.gpu, tabulate(81, [](auto s) { return 260 * s; }));
+        auto keys = make_array(a.gpu, tabulate(260 * 80, scattered));
+        up::sort(a.gpu, keys, keys, up::by_offsets(offsets, 80, 260 * 80));
+        a.gpu.wait();
+      }),
       top_k_by<top_k_route::direct>(crowded, 300, 200),
       top_k_by<top_k_route::direct>(rising, 2000, 200),
       top_k_by<top_k_route::listed>(rising, 8000, 600),

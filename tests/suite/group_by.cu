@@ -52,6 +52,7 @@ TEST(group_by, is_stable_and_padded_and_leaves_out_ids_out_of_range) {
     check_grouping(who, 8, 0, 1);
     check_grouping(who, 8, 2, 1);
     check_grouping(who, 3000, 257, 32);
+    check_grouping(who, 3000, 40, 1);
     check_grouping(who, 0, 1500, 2);
     check_grouping(who, 300, 1500, 3);
     check_grouping(who, 4500, 5, 128);
@@ -74,6 +75,8 @@ TEST(group_by, takes_many_ids_and_many_groups) {
   check_grouping(who, 65552, 128, 64);
   check_grouping(who, 3000000, 1000000, 2);
   check_grouping(who, 3000000, 200, 1);
+  executor shipped;
+  for (const int groups : {1, 128, 2047, 2048}) check_grouping(shipped, 300000, groups, 1);
 }
 
 TEST(group_by, bad_input_throws) {

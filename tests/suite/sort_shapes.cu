@@ -62,6 +62,24 @@ TEST(sort_segments, of_any_mix_are_sorted_in_place) {
   });
 }
 
+TEST(sort_segments, of_wide_keys_are_sorted_in_batches_bins_and_passes) {
+  tiny_executor who;
+  seeded_random random(2);
+  std::vector<std::int64_t> offsets{0};
+  for (const int length : {256, 257, 0, 1024, 3, 1025, 700}) offsets.push_back(offsets.back() + length);
+  for (int s = 0; s < (on_simulator ? 4 : 3000); ++s) offsets.push_back(offsets.back() + random.below(1200));
+  auto keys = random_keys<double>(offsets.back(), 1);
+  for (std::size_t i = 0; i < keys.size(); i += 5) keys[i] = static_cast<double>(i % 3);
+  auto indices = make_output<int>(who, keys.size());
+  up::argsort(who, make_array(who, keys), indices,
+              up::by_offsets(make_array(who, offsets), offsets.size() - 1, keys.size()));
+  const auto sources = stable_order(keys, offsets, {});
+  EXPECT_TRUE(same_bits(read(indices), tabulate(keys.size(), [&](std::int64_t i) {
+                          return static_cast<int>(sources[i] -
+                                                  std::upper_bound(offsets.begin(), offsets.end(), i)[-1]);
+                        })));
+}
+
 TEST(sort_segments, wrong_offsets_are_reported_and_move_nothing) {
   tiny_executor who;
   const auto keys = coarse_keys(2000, 1);

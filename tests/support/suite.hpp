@@ -89,7 +89,7 @@ struct tiny_tiles {
     policy.margin = 1;
     return policy;
   }
-  static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 767}; }
+  static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 2, 767}; }
 };
 
 struct tiny_buckets : tiny_tiles {

@@ -88,22 +88,23 @@ constexpr bucket_policy bucket_policy_for(chip which, int key_bytes, int value_b
   policy.finish = which == chip::amd ? block_policy{256, 2048, 2}
                                      : block_policy{256, 3584, key_bytes + value_bytes > 8 ? 3 : 4};
   policy.finish_passes = value_bytes == 0 ? 3 : 2;
-  // Just there, 64-bit keys take 188 us against 279, and 32-bit pairs 420 against 451.
-  policy.from = key_bytes == 8 ? 1 << 22 : 1 << 24;
+  // 2^22 64-bit keys take 188 us against 279, and 2^24 32-bit pairs 420 against 451.
+  policy.from = key_bytes == 8 ? 5 << 19 : 7 << 21;
   // An average bucket then fills 0.6 of a block.
   policy.two_passes_to = policy.finish.items * std::int64_t{40000};
   policy.keys_per_claim = 32768;
   return policy;
 }
 
-// Past either limit, group_by sorts.
 struct group_by_policy {
   int threads;
   int thread_items;
+  int most_reads;  // of the tiles' counts, for each thread; more get a scan of their own
+  // Past either limit, group_by sorts.
   int most_tiles;
   int most_groups;
 };
 
-constexpr group_by_policy group_by_policy_for(chip /*which*/) { return {256, 8, 128, 767}; }
+constexpr group_by_policy group_by_policy_for(chip /*which*/) { return {256, 8, 72, 512, 2047}; }
 
 }  // namespace upsweep::detail

@@ -1,4 +1,4 @@
-// group_by of a batch of tokens, in one or two launches in which no block waits.
+// group_by of a batch of tokens, which counts each tile's ids and then ranks them.
 #pragma once
 
 #include <upsweep/block/radix_rank.hpp>
@@ -21,10 +21,16 @@ struct group_keys : computed_view<word> {
 // Each group's start and size, and its next entry in each warp. The last group is of the ids out of range.
 constexpr int shared_bytes_of_a_group(int threads) { return 8 + 4 + 4 * threads / warp_width; }
 
-// Writes each tile's counts to `table` if `only_counts`, and otherwise everything else, given that table.
+// [tile][group]. Unless `totals` is null, a scan has made each count that of all earlier tiles.
+struct tile_counts {
+  word* table;
+  const word* totals;
+  int tiles;
+};
+
+// Writes each tile's counts if `only_counts`, and otherwise everything else, given those.
 template <int Threads, int Items, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
-    group_directly(Job job, word* table, int tiles, bool only_counts) {
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads) group_directly(Job job, tile_counts counts, bool only_counts) {
   constexpr int warps = Threads / warp_width;
   const device_access access;
   const full_warp warp{};
@@ -32,6 +38,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
   const int tile = static_cast<int>(blockIdx.x);
   const int bins = static_cast<int>(job.groups) + 1;
   const std::int64_t n = job.n.get();
+  const int rows_to_sum = only_counts || counts.tiles == 1 || counts.totals != nullptr ? 0 : counts.tiles;
   auto* const starts = static_cast<std::int64_t*>(backend::launch_shared_memory());
   auto* const sizes = reinterpret_cast<word*>(starts + bins);
   const radix_rank<Threads> ranker(sizes + bins, bins);
@@ -50,15 +57,19 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     word size = 0;
     if (g < bins - 1) {
       word before = 0;
+      if (!only_counts && counts.totals != nullptr) {
+        before = counts.table[tile * (bins - 1) + g];
+        size = counts.totals[g];
+      }
       UPSWEEP_UNROLL_BY_8
-      for (int other = 0; other < (only_counts || tiles == 1 ? 0 : tiles); ++other) {
-        const word count = table[other * bins + g];
+      for (int other = 0; other < rows_to_sum; ++other) {
+        const word count = counts.table[other * (bins - 1) + g];
         size += count;
         before += other < tile ? count : 0;
       }
       const word through = ranker.start_bin(g, before);
-      if (only_counts) table[tile * bins + g] = through;
-      if (tiles == 1) size = through;
+      if (only_counts) counts.table[tile * (bins - 1) + g] = through;
+      if (counts.tiles == 1) size = through;
     }
     if (only_counts) continue;
     const auto room = upsweep::scan(block<Threads>{}, job.padded(size), plus{}, room_before);

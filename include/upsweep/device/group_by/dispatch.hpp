@@ -10,24 +10,42 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
+// Says whether the ids and the groups were few enough.
+template <class Tuning, class Job>
+bool try_grouping_directly(context& gpu, const char* verb, const Job& job) {
+  const group_by_policy limits = Tuning::group_by(chip_of(gpu));
+  const std::int64_t tile_size = std::int64_t{limits.threads} * limits.thread_items;
+  if (job.n.capacity > limits.most_tiles * tile_size || job.groups > limits.most_groups) return false;
+  const auto groups = static_cast<int>(job.groups);
+  const auto tiles = larger(static_cast<int>(divide_up(job.n.capacity, tile_size)), 1);
+  const block_size block{limits.threads, (groups + 1) * shared_bytes_of_a_group(limits.threads), true};
+  if (block.shared_bytes > spare_shared_bytes(gpu)) return false;
+
+  const lease table = temporary<word>(gpu, verb, tiles == 1 ? 0 : (tiles + 1) * groups);
+  const bool scans = tiles > 1 && tiles * divide_up(groups, limits.threads) > limits.most_reads;
+  word* const totals = scans ? table.as<word>() + std::ptrdiff_t{tiles} * groups : nullptr;
+  const tile_counts counts{table.as<word>(), totals, tiles};
+  with_chip(gpu, [&](auto which) {
+    constexpr group_by_policy policy = Tuning::group_by(decltype(which)::value);
+    const auto kernel = group_directly<policy.threads, policy.thread_items, Job>;
+    if (tiles > 1) launch_blocks(gpu, verb, tiles, block, kernel, job, counts, true);
+    if (scans)
+      scan_in_batched_tiles<Tuning, false, false>(
+          gpu, verb,
+          make_job(scan_rule<word, true, plus, no_init, true>{}, view_of(counts.table), view_of(counts.table),
+                   view_of(totals)),
+          check_shape<context>(verb, axis{1, tiles, groups}));
+    launch_blocks(gpu, verb, tiles, block, kernel, job, counts, false);
+  });
+  return true;
+}
+
 template <class Context, class Job, if_context<Context> = true>
 void run_group_by(Context& gpu, const char* verb, const Job& job) {
   using tuning = typename Context::tuning;
-  const std::int64_t bins = job.groups + 1;
-  const group_by_policy limits = tuning::group_by(chip_of(gpu));
-  const std::int64_t tiles =
-      larger<std::int64_t>(1, divide_up<std::int64_t>(job.n.capacity, limits.threads * limits.thread_items));
-  if (tiles <= limits.most_tiles && job.groups <= limits.most_groups) {
-    const lease table = temporary<word>(gpu, verb, tiles == 1 ? 0 : tiles * bins);
-    const block_size block{limits.threads, static_cast<int>(bins) * shared_bytes_of_a_group(limits.threads)};
-    return with_chip(gpu, [&](auto which) {
-      constexpr group_by_policy policy = tuning::group_by(decltype(which)::value);
-      const auto kernel = group_directly<policy.threads, policy.thread_items, Job>;
-      if (tiles > 1) launch_blocks(gpu, verb, tiles, block, kernel, job, table.as<word>(), tiles, true);
-      launch_blocks(gpu, verb, tiles, block, kernel, job, table.as<word>(), tiles, false);
-    });
-  }
+  if (try_grouping_directly<tuning>(gpu, verb, job)) return;
 
+  const std::int64_t bins = job.groups + 1;
   using index = unless_void<item_t<decltype(job.order)>, std::int64_t>;
   using steps = sorted_groups<Job, index>;
   using key = typename steps::key;

@@ -303,6 +303,20 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident) sort_each_row(Job job, 
         .sort(job.keys, job.values, [] {});
 }
 
+template <int Threads, int Items, int Resident, class Job>
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident) sort_each_claimed(Job job, tile_claims claims) {
+  using sorter = row_sorter<Threads, Items, Job>;
+  __shared__ typename sorter::storage storage;
+  const std::uint64_t count = claims.control->has_wrong_offsets != 0 ? 0 : claims.control->claims >> 32;
+  UPSWEEP_KEEP_ROLLED
+  for (std::uint64_t i = blockIdx.x; i < count; i += gridDim.x) {
+    sorter(storage, sorter::capacity, job, claims.claimed[i].start,
+           static_cast<int>(claims.claimed[i].length))
+        .sort(job.keys, job.values, [] {});
+    backend::sync_block();
+  }
+}
+
 }  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -11,8 +11,8 @@ namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
 template <class Tuning, class Job>
-int batch_capacity(const context& gpu) {
-  return smaller(Tuning::segment_batch(chip_of(gpu)).items,
+int batch_capacity(const context& gpu, int times_usual = 1) {
+  return smaller(Tuning::segment_batch(chip_of(gpu)).items * times_usual,
                  spare_shared_bytes(gpu) / batch_memory<Job>::bytes_each / 64 * 64);
 }
 
@@ -56,7 +56,8 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
                bool is_in_place) {
   const std::int64_t items = rows * row.capacity;
   if (items == 0) return;
-  if (row.capacity <= batch_capacity<Tuning, Job>(gpu))
+  // A longer row leaves its block alone on a multiprocessor, which pays only if they all get one.
+  if (row.capacity <= batch_capacity<Tuning, Job>(gpu, rows >= gpu.detail_facts().multiprocessors ? 2 : 1))
     return sort_short_rows<Tuning>(gpu, verb, job, rows, row);
   with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {items, row.capacity}, [&](auto tile) {
     using shape = decltype(tile);
@@ -75,26 +76,56 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
   });
 }
 
-// Says whether a block took each row.
-template <class Tuning, class Job>
-bool sort_rows_in_bins(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row) {
-  bool is_done = false;
-  with_chip(gpu, [&](auto which) {
-    constexpr row_sort_policy policy = Tuning::row_sort(decltype(which)::value);
-    constexpr int each = policy.block.items / policy.block.threads;
-    using sorter = row_sorter<policy.block.threads, each, Job>;
-    const row_sort_limit& least =
+// The kernels in which a block sorts a row or a segment by bins.
+template <class Tuning, class Job, chip Which>
+struct sort_by_bins {
+  static constexpr block_policy block = Tuning::row_sort(Which).block;
+  static constexpr int each = block.items / block.threads;
+  using sorter = row_sorter<block.threads, each, Job>;
+
+  static block_size block_for(int items) {
+    return {block.threads, sorter::launch_bytes(sorter::room_for(items)), true};
+  }
+  static bool fits(const context& gpu, std::int64_t items) {
+    return items <= sorter::capacity &&
+           block_for(static_cast<int>(items)).shared_bytes <= spare_shared_bytes(gpu);
+  }
+
+  // Says whether it took the rows.
+  static bool try_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row) {
+    const row_sort_policy policy = Tuning::row_sort(Which);
+    const row_sort_limit least =
         rows <= gpu.detail_facts().multiprocessors ? policy.few_rows : policy.many_rows;
-    if (row.capacity < least.length || row.capacity > sorter::capacity || job.order.passes() < least.passes)
-      return;
-    const int room = sorter::room_for(static_cast<int>(row.capacity));
-    is_done = sorter::launch_bytes(room) <= spare_shared_bytes(gpu);
-    if (is_done)
-      launch_blocks(gpu, verb, rows, {policy.block.threads, sorter::launch_bytes(room), true},
-                    sort_each_row<policy.block.threads, each, policy.block.resident, Job>, job, row, room);
-  });
-  return is_done;
-}
+    if (row.capacity < least.length || job.order.passes() < least.passes || !fits(gpu, row.capacity))
+      return false;
+    const auto items = static_cast<int>(row.capacity);
+    launch_blocks(gpu, verb, rows, block_for(items), sort_each_row<block.threads, each, block.resident, Job>,
+                  job, row, sorter::room_for(items));
+    return true;
+  }
+
+  // Sorts the segments of middle length, and returns the lengths that it took. Batches can take up to
+  // `batch_limit`.
+  template <class Offsets>
+  static segment_class take_segments(context& gpu, const char* verb, const Job& job,
+                                     const ragged_shape<Offsets>& ragged, int batch_limit, fault wrong) {
+    const row_sort_limit least = Tuning::row_sort(Which).many_rows;
+    const segment_class wanted{{0, ragged.items}, smaller(least.length, batch_limit), sorter::capacity};
+    const std::int64_t most = smaller(ragged.table.segments, ragged.items / (wanted.longer_than + 1));
+    if (most == 0 || job.order.passes() < least.passes || !fits(gpu, wanted.longest))
+      return {wanted.starts, batch_limit, batch_limit};
+    const lease control = temporary<sort_control>(gpu, verb, 1);
+    const lease claimed = temporary<long_segment>(gpu, verb, most);
+    const tile_claims claims{control.as<sort_control>(), claimed.as<long_segment>(), most, sorter::capacity};
+    require_success(verb, backend::zero(claims.control, sizeof(sort_control), gpu.stream()));
+    for_each_index(gpu, verb, ragged.table.segments + 1,
+                   claim_tiles<Offsets>{ragged.table, ragged.items, wanted, claims, wrong});
+    launch_blocks(gpu, verb, smaller<std::int64_t>(most, 16 * gpu.detail_facts().multiprocessors),
+                  block_for(sorter::capacity), sort_each_claimed<block.threads, each, block.resident, Job>,
+                  job, claims);
+    return wanted;
+  }
+};
 
 // Wide keys have two ways that save passes.
 template <class Tuning, class Job>
@@ -105,7 +136,11 @@ void sort_by_best_way(context& gpu, const char* verb, const Job& job, std::int64
       return sort.run(is_in_place);
   }
   if constexpr (sizeof(typename Job::key) >= 4) {
-    if (sort_rows_in_bins<Tuning>(gpu, verb, job, rows, row)) return;
+    bool is_done = false;
+    with_chip(gpu, [&](auto which) {
+      is_done = sort_by_bins<Tuning, Job, decltype(which)::value>::try_rows(gpu, verb, job, rows, row);
+    });
+    if (is_done) return;
   }
   sort_rows<Tuning>(gpu, verb, job, rows, row, is_in_place);
 }
@@ -127,8 +162,18 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
                 bool is_in_place) {
   if (ragged.table.segments == 0) return;
   const std::int64_t n = ragged.items;
-  const int limit = batch_capacity<Tuning, Job>(gpu) / 2;
   const fault wrong = prepare_fault(gpu, verb, wrong_offset);
+  // Batches take segments of up to `batch_limit` items, and passes those of over `limit`.
+  int batch_limit = batch_capacity<Tuning, Job>(gpu) / 2;
+  std::int64_t limit = batch_limit;
+  if constexpr (sizeof(typename Job::key) > 4) {
+    with_chip(gpu, [&](auto which) {
+      const segment_class taken = sort_by_bins<Tuning, Job, decltype(which)::value>::take_segments(
+          gpu, verb, job, ragged, batch_limit, wrong);
+      batch_limit = static_cast<int>(taken.longer_than);
+      limit = taken.longest;
+    });
+  }
   with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {n, n / ragged.table.segments}, [&](auto tile) {
     using shape = decltype(tile);
     const auto most_in = [&](std::int64_t items, std::int64_t longer_than) {
@@ -150,8 +195,8 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
       onesweep<Tuning, shape>(gpu, verb, job, memory, {{0}, n, typical_tiles, claims.claimed}, tiles, 0);
       if (takes_short_ones)
         launch_batches<Tuning>(gpu, verb, job,
-                               ragged_batches<Offsets>{ragged.table, n, limit, memory.control()},
-                               divide_up<std::int64_t>(n, limit), 2 * limit);
+                               ragged_batches<Offsets>{ragged.table, n, batch_limit, memory.control()},
+                               divide_up<std::int64_t>(n, batch_limit), 2 * batch_limit);
     };
     const std::int64_t rounds =
         rounds_for<Tuning>(gpu, job, n, most_in(n, limit), n / shape::size + most_in(n, limit));

@@ -2,9 +2,9 @@
 // best k are the k least entries.
 #pragma once
 
+#include <upsweep/block/block_range.hpp>
 #include <upsweep/core/sort_order.hpp>
 #include <upsweep/device/tile/access.hpp>
-#include <upsweep/warp/lane_tree.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -20,7 +20,6 @@ struct alignas(sizeof(Bits) == 4 ? 8 : 4) entry {
   static UPSWEEP_DEVICE entry after_all() { return of(~Bits{0}, ~word{0}); }
 
   UPSWEEP_DEVICE Bits bits() const { return from_bytes<Bits>(key); }
-  UPSWEEP_DEVICE entry next() const { return {index + 1, key}; }
 
   UPSWEEP_DEVICE bool operator<(const entry& other) const {
     if constexpr (sizeof(Bits) == 4) {
@@ -35,17 +34,7 @@ struct alignas(sizeof(Bits) == 4 ? 8 : 4) entry {
 template <class Bits>
 UPSWEEP_DEVICE entry<Bits> least_of_lanes(entry<Bits> x, int width = warp_width) {
   const full_warp warp{};
-  if (backend::reduces_words && width == warp_width) {
-    entry<Bits> least;
-    bool ties = true;
-    UPSWEEP_UNROLL
-    for (int w = words_of<Bits> - 1; w >= 0; --w) {
-      least.key.at[w] = balanced_total(warp, ties ? x.key.at[w] : ~word{0}, minimum{});
-      ties &= least.key.at[w] == x.key.at[w];
-    }
-    least.index = balanced_total(warp, ties ? x.index : ~word{0}, minimum{});
-    return least;
-  }
+  if (backend::reduces_words && width == warp_width) return least_in_warp(x);
   UPSWEEP_KEEP_ROLLED
   for (int span = 1; span < width; span *= 2) x = smaller(x, warp.fetch(x, warp.rank() ^ span));
   return x;
