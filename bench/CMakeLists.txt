@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 # Optimized even where the other programs are not, since it may be carried to a GPU.
 set(CMAKE_CUDA_FLAGS_RELEASE "$CACHE{CMAKE_CUDA_FLAGS_RELEASE}")
 
-set(cases scan.cu collectives.cu shapes.cu compaction.cu sort.cu top_k.cu)
+set(cases scan.cu collectives.cu shapes.cu segments.cu ids.cu compaction.cu sort.cu top_k.cu)
 set(families sweep/scan.cu sweep/select.cu sweep/sort.cu sweep/pair_sort.cu)
 string(TOUPPER ${gpu_backend} language)
 set_source_files_properties(timing.cu ${cases} ${families} PROPERTIES LANGUAGE ${language})

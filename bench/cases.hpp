@@ -44,6 +44,8 @@ using case_list = std::vector<bench_case>;
 void add_scan_cases(case_list& cases);
 void add_collective_cases(case_list& cases);
 void add_shape_cases(case_list& cases);
+void add_segment_cases(case_list& cases);
+void add_id_cases(case_list& cases);
 void add_compaction_cases(case_list& cases);
 void add_sort_cases(case_list& cases);
 void add_top_k_cases(case_list& cases);

@@ -24,6 +24,8 @@ case_list matching_cases(const std::string& filter) {
   add_scan_cases(all);
   add_collective_cases(all);
   add_shape_cases(all);
+  add_segment_cases(all);
+  add_id_cases(all);
   add_compaction_cases(all);
   add_sort_cases(all);
   add_top_k_cases(all);

@@ -1,7 +1,9 @@
-// Scans and reductions over rows, axes and ragged segments.
-#include <upsweep/upsweep.hpp>
+// Scans and reductions over rows and axes.
+#include <upsweep/cdf.hpp>
+#include <upsweep/linear_recurrence.hpp>
+#include <upsweep/reduce.hpp>
 
-#include "peer.hpp"
+#include "timing.hpp"
 
 namespace bench {
 
@@ -83,6 +85,39 @@ outcome recurrence(std::int64_t length, std::int64_t inner = 1, float factor = 1
   return {12.0 * n, ours, {}, is_right};
 }
 
+// A recurrent layer over [8, 4096, 2048]. Its gates are sigmoids of normal numbers.
+template <class T, bool Reversed>
+outcome layer() {
+  constexpr std::int64_t length = 4096;
+  constexpr std::int64_t inner = 2048;
+  constexpr std::int64_t n = 8 * length * inner;
+  up::context gpu;
+  const auto a = tabulate<T>(gpu, n, [] __device__(std::int64_t i) {
+    return T(1 / (1 + expf(normcdfinvf(static_cast<float>(random_bits(i) >> 40 | 1) * 0x1p-24F))));
+  });
+  const auto small = [] __device__(std::int64_t i) { return T(static_cast<float>(random_bits(~i) % 3) - 1); };
+  const auto b = tabulate<T>(gpu, n, small);
+  const auto states = tabulate<T>(gpu, 8 * inner, small);
+  auto out = output<T>(gpu, n);
+  const double ours = micros([&] {
+    if constexpr (Reversed) {
+      up::linear_recurrence(gpu, a, b, out, up::reversed(up::axis{8, length, inner}), states);
+    } else {
+      up::linear_recurrence(gpu, a, b, out, up::axis{8, length, inner}, states);
+    }
+  });
+  const bool is_right = holds_for_all(
+      gpu, n,
+      [scale = a.data(), add = b.data(), first = states.data(), got = out.data()] __device__(std::int64_t i) {
+        const bool starts = i / inner % length == (Reversed ? length - 1 : 0);
+        const float state =
+            starts ? first[i / inner / length * inner + i % inner] : got[Reversed ? i + inner : i - inner];
+        return fabsf(static_cast<float>(scale[i]) * state + static_cast<float>(add[i]) -
+                     static_cast<float>(got[i])) <= (sizeof(T) == 2 ? 0.05F : 1e-5F);
+      });
+  return {3.0 * n * sizeof(T), ours, {}, is_right};
+}
+
 outcome sampling_cdf(std::int64_t count) {
   constexpr std::int64_t length = 128512;
   up::context gpu;
@@ -95,85 +130,6 @@ outcome sampling_cdf(std::int64_t count) {
         return got[i] == (i % length == 0 ? 0 : got[i - 1]) + (in[i] > 0 ? in[i] : 0);
       });
   return {8.0 * count * length, ours, {}, is_right};
-}
-
-// Lengths from `least` to `most`, and one in every `rare` of `huge`.
-struct segment_mix {
-  int least;
-  int most;
-  int rare = 0;
-  int huge = 0;
-};
-
-struct segments {
-  std::int64_t count;
-  std::int64_t n;
-  up::buffer<int> offsets;
-};
-
-segments cut(up::context& gpu, segment_mix mix, std::int64_t about) {
-  const double mean = (mix.least + mix.most) / 2.0 + (mix.rare == 0 ? 0 : 1.0 * mix.huge / mix.rare);
-  const auto count = static_cast<std::int64_t>(about / mean);
-  auto offsets = tabulate<int>(gpu, count + 1, [=] __device__(std::int64_t s) {
-    if (mix.rare != 0 && s % mix.rare == mix.rare / 2) return mix.huge;
-    return mix.least + static_cast<int>(random_bits(s) % (mix.most - mix.least + 1));
-  });
-  up::offsets(gpu, offsets, offsets, count);
-  int n = 0;
-  require(cudaMemcpy(&n, offsets.data() + count, sizeof n, cudaMemcpyDefault));
-  return {count, n, std::move(offsets)};
-}
-
-__device__ std::int64_t segment_of(const int* offsets, std::int64_t count, std::int64_t i) {
-  std::int64_t s = 0;
-  for (std::int64_t step = 1 << 30; step > 0; step /= 2)
-    if (s + step < count && offsets[s + step] <= i) s += step;
-  return s;
-}
-
-outcome by_offsets(segment_mix mix, bool reduces) {
-  up::context gpu;
-  const segments cuts = cut(gpu, mix, large<float>);
-  const auto shape = up::by_offsets(cuts.offsets, cuts.count, cuts.n);
-  const auto in = climbs<float>(gpu, cuts.n);
-  auto out = output<float>(gpu, reduces ? cuts.count : cuts.n);
-  const double ours =
-      micros([&] { reduces ? up::reduce(gpu, in, out, shape) : up::inclusive_scan(gpu, in, out, shape); });
-  const bool is_right = holds_for_all(
-      gpu, out.size(),
-      [=, count = cuts.count, at = cuts.offsets.data(), got = out.data()] __device__(std::int64_t i) {
-        return got[i] ==
-               (reduces ? climb<float>(at[i], at[i + 1]) : climb<float>(at[segment_of(at, count, i)], i + 1));
-      });
-  const peer_time theirs =
-      reduces ? peer::sum_by_offsets(in.data(), out.data(), cuts.count, cuts.offsets.data())
-              : peer::inclusive_sum_by_offsets(in.data(), out.data(), cuts.count, cuts.offsets.data());
-  return {4.0 * (cuts.n + cuts.count + out.size()), ours, theirs, is_right};
-}
-
-outcome by_marks(segment_mix mix, bool are_keys) {
-  up::context gpu;
-  const segments cuts = cut(gpu, mix, large<float>);
-  const std::int64_t n = cuts.n;
-  const int* at = cuts.offsets.data();
-  const auto keys = tabulate<int>(gpu, n, [=, count = cuts.count] __device__(std::int64_t i) {
-    return static_cast<int>(segment_of(at, count, i));
-  });
-  const int* key = keys.data();
-  const auto heads =
-      tabulate<std::uint8_t>(gpu, n, [=] __device__(std::int64_t i) { return at[key[i]] == i; });
-  const auto in = climbs<float>(gpu, n);
-  auto out = output<float>(gpu, n);
-  const double ours = micros([&] {
-    are_keys ? up::inclusive_scan(gpu, in, out, up::by_keys(keys, n))
-             : up::inclusive_scan(gpu, in, out, up::by_flags(heads, n));
-  });
-  const bool is_right = holds_for_all(gpu, n, [=, got = out.data()] __device__(std::int64_t i) {
-    return got[i] == climb<float>(at[key[i]], i + 1);
-  });
-  if (!are_keys) return {9.0 * n, ours, {}, is_right};
-  return {12.0 * n, ours, peer::inclusive_sum_by_key(key, in.data(), out.data(), static_cast<int>(n)),
-          is_right};
 }
 
 // Each power of two, and the lengths just past it and halfway to the next.
@@ -211,26 +167,16 @@ void add_shape_cases(case_list& cases) {
       cases.end(),
       {{"shapes/product, middle axis", [] { return product(4096, 2048); }},
        {"shapes/linear recurrence, middle axis", [] { return recurrence(4096, 2048); }},
+       {"shapes/layer of float", layer<float, false>},
+       {"shapes/layer of float, reversed", layer<float, true>},
+       {"shapes/layer of bfloat16", layer<up::bfloat16, false>},
+       {"shapes/half, middle axis", [] { return along_axis<up::half>(4096, 2048); }},
+       {"shapes/half, rows of 5", [] { return along_axis<up::half>(5, 1); }},
+       {"shapes/half, rows of 64", [] { return along_axis<up::half>(64, 1); }},
        {"shapes/linear recurrence, factors of 0.9", [] { return recurrence(large<double>, 1, 0.9F); }},
        {"shapes/linear recurrence, factors of 0.01", [] { return recurrence(large<double>, 1, 0.01F); }}});
-  const std::pair<std::string, segment_mix> mixes[] = {{"1", {1, 1}},
-                                                       {"3", {3, 3}},
-                                                       {"37", {37, 37}},
-                                                       {"0 to 512", {0, 512}},
-                                                       {"a million", {1000000, 1000000}},
-                                                       {"3, and rarely a million", {3, 3, 100000, 1000000}},
-                                                       {"0, and rarely a million", {0, 0, 100000, 1000000}}};
-  for (const auto& named : mixes)
-    for (const bool reduces : {false, true})
-      cases.push_back({(reduces ? "offsets/reduce, lengths " : "offsets/scan, lengths ") + named.first,
-                       [mix = named.second, reduces] { return by_offsets(mix, reduces); }});
-  cases.insert(cases.end(), {
-                                {"keys/scan, runs of 1 to 7", [] { return by_marks({1, 7}, true); }},
-                                {"keys/scan, runs of 1 to 512", [] { return by_marks({1, 512}, true); }},
-                                {"flags/scan, runs of 1 to 512", [] { return by_marks({1, 512}, false); }},
-                                {"cdf/8 x 128512", [] { return sampling_cdf(8); }},
-                                {"cdf/512 x 128512", [] { return sampling_cdf(512); }},
-                            });
+  cases.insert(cases.end(), {{"cdf/8 x 128512", [] { return sampling_cdf(8); }},
+                             {"cdf/512 x 128512", [] { return sampling_cdf(512); }}});
 }
 
 }  // namespace bench

@@ -206,6 +206,8 @@ void add_sort_cases(case_list& cases) {
           {"sort/float pairs, 2000 rows of 8193", [] { return sort_rows(2000, 8193); }},
           {"sort/float pairs, 1000 rows of 16384", [] { return sort_rows(1000, 16384); }},
           {"sort/float pairs, 1000 rows of 16385", [] { return sort_rows(1000, 16385); }},
+          {"sort/double pairs, 10000 segments of 500", [] { return sort_segments(10000, 500); }},
+          {"sort/double pairs, 10000 segments of 800", [] { return sort_segments(10000, 800); }},
           {"sort/double pairs, 3000 segments of 2000", [] { return sort_segments(3000, 2000); }},
           {"sort/double pairs, 3000 segments of 6000", [] { return sort_segments(3000, 6000); }},
           {"sort/argsort of uint8", [] { return argsort<std::uint8_t>(n / 2); }},

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # One suite, built for each back end.
 set(everywhere support/main.cu suite/flat_scan.cu suite/item_types.cu suite/operators.cu suite/adaptors.cu
                suite/bad_input.cu suite/axes.cu suite/segments.cu suite/derived_scans.cu suite/compaction.cu
-               suite/sort.cu suite/sort_shapes.cu suite/sort_wide_keys.cu suite/search_sorted.cu suite/top_k.cu suite/group_by.cu suite/products.cu
+               suite/sort.cu suite/sort_shapes.cu suite/sort_wide_keys.cu suite/search_sorted.cu suite/top_k.cu suite/group_by.cu suite/ids.cu suite/products.cu
                suite/porting.cu)
 set(on_devices suite/context.cu suite/lifetimes.cu suite/policies.cu
                suite/warp_scan.cu suite/block_scan.cu suite/group_verbs.cu suite/group_sort.cu)
@@ -41,8 +41,8 @@ endif()
 
 # With nothing to run them on, these add little to support/every_verb.cu, which nvcc compiles too.
 if(only_compiles_cuda AND NOT DEFINED ENV{EVERYTHING})
-  foreach(name axes segments derived_scans compaction sort_shapes sort_wide_keys top_k group_by products policies
-               lifetimes large_inputs)
+  foreach(name axes segments derived_scans compaction sort_shapes sort_wide_keys top_k group_by ids products policies
+               lifetimes large_inputs operators bad_input sort adaptors porting context group_sort)
     set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu" PROPERTIES HEADER_FILE_ONLY ON)
   endforeach()
 endif()

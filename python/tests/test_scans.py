@@ -98,12 +98,10 @@ def test_segments_are_scanned_apart(kind, op, shape, axis):
         assert_same_bits(got, np.stack(totals, axis))
 
 
-def test_ragged_float_sums_follow_the_flat_arrays_tree(kind):
+def test_a_segment_has_the_bits_that_it_has_alone(kind):
     x, offsets = random_items(9000, "float32"), random_offsets(9000, 30)
-    pairs = reference.in_tree_order(
-        zip(np.isin(np.arange(9000), offsets), x, strict=True), lambda a, b: b if b[0] else (a[0], a[1] + b[1])
-    )
-    assert_same_bits(kind.read(upsweep.scan(kind(x), offsets=offsets.tolist())), [value for _, value in pairs])
+    expected = reference.each_segment(reference.scan, x, offsets, 0)
+    assert_same_bits(kind.read(upsweep.scan(kind(x), offsets=offsets.tolist())), expected)
 
 
 def recurrence_by_loop(a, b, axis):

@@ -22,7 +22,6 @@ struct arrays {
   up::buffer<int> out = make_output<int>(gpu, n + 1);
   up::buffer<int> more = make_output<int>(gpu, n + 1);
   up::buffer<int> count = make_output<int>(gpu, 1);
-  up::buffer<int> offsets = make_array(gpu, std::vector{0, 3, 3, 700, n});
 
   explicit arrays(up::progress progress = up::progress::launch_order) : gpu({}, {progress}) {}
 };
@@ -84,7 +83,15 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
           [](arrays& a) { up::inclusive_scan(a.gpu, a.in.data() + 1, a.out.data() + 1, up::reversed(n)); },
           up::progress::ticket),
       with_arrays([](arrays& a) { up::inclusive_scan(a.gpu, a.in, a.out, up::axis{1, n / 3, 3}); }),
-      with_arrays([](arrays& a) { up::inclusive_scan(a.gpu, a.in, a.out, up::by_offsets(a.offsets, 4, n)); }),
+      with_arrays([](arrays& a) {
+        const auto offsets = make_array(a.gpu, std::vector{0, 3, 3, 90, 700, 720, 2000, 2100, n / 3});
+        for (const int inner : {1, 3})
+          up::inclusive_scan(a.gpu, a.in, up::with_total(a.out, a.more),
+                             up::by_offsets(offsets, 8, n / 3, inner));
+        up::inclusive_scan(a.gpu, a.in, a.out, up::by_offsets(offsets, 8, n / 3));
+        a.gpu.wait();
+      }),
+      with_arrays([](arrays& a) { up::histogram(a.gpu, a.in, a.out, n, n); }),
       with_arrays([](arrays& a) { up::select(a.gpu, a.in, a.in, a.count, n, is_odd{}); }),
       with_arrays([](arrays& a) {
         up::detail::tuned_context<long_chunks> gpu;
@@ -93,6 +100,11 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       }),
       with_arrays([](arrays& a) { up::partition(a.gpu, a.in, a.out, a.more, a.count, n, is_odd{}); }),
       with_arrays([](arrays& a) { up::reduce_by_key(a.gpu, a.in, a.in, a.out, a.more, a.count, n); }),
+      with_arrays([](arrays& a) {
+        const auto keys = make_array(a.gpu, tabulate(n, [](auto i) { return static_cast<int>(i / 5); }));
+        up::reduce_by_key(a.gpu, keys, a.in, a.out, a.more, a.count, n);
+        a.gpu.wait();
+      }),
       with_arrays([](arrays& a) { up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, 400); }),
       with_arrays([](arrays& a) {
         up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, up::rows{5, n / 5}, up::ascending.bits(0, 8));
@@ -110,9 +122,9 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       sort_wide(in_runs, 1500),
       // More segments of middle length than blocks.
       with_arrays([](arrays& a) {
-        const auto offsets = make_array(a.gpu, tabulate(81, [](auto s) { return 260 * s; }));
-        auto keys = make_array(a.gpu, tabulate(260 * 80, scattered));
-        up::sort(a.gpu, keys, keys, up::by_offsets(offsets, 80, 260 * 80));
+        const auto offsets = make_array(a.gpu, tabulate(41, [](auto s) { return 410 * s; }));
+        auto keys = make_array(a.gpu, tabulate(410 * 40, scattered));
+        up::sort(a.gpu, keys, keys, up::by_offsets(offsets, 40, 410 * 40));
         a.gpu.wait();
       }),
       top_k_by<top_k_route::direct>(crowded, 300, 200),

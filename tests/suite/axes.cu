@@ -34,6 +34,15 @@ TEST(axes, long_lines_look_back_in_every_column) {
   });
 }
 
+TEST(axes, many_lines_are_walked_down_whole) {
+  on_each_executor([](auto& who) {
+    const std::int64_t outer = on_gpu ? 300 : 4;
+    for (const extents shape :
+         {extents{outer, 300, 64}, {outer, 129, 35}, {3 * outer, 700, 2}, {20 * outer, 3, 9}})
+      check_float_axis(who, shape);
+  });
+}
+
 TEST(axes, rows_of_every_short_length_and_around_each_power_of_two) {
   executor who;
   for (std::int64_t length = 0; length <= 66; ++length)

@@ -152,9 +152,11 @@ struct runs_sample {
   std::vector<int> firsts;
 };
 
-runs_sample random_runs(seeded_random& random, std::int64_t n, bool are_all_distinct) {
-  runs_sample runs{
-      are_all_distinct ? tabulate(n + 1, [](auto i) { return i; }) : random_offsets(random, n), {}, {}};
+// Of up to `longest` keys, or of any mix of lengths if that is 0.
+runs_sample random_runs(seeded_random& random, std::int64_t n, int longest) {
+  runs_sample runs{longest == 0 ? random_offsets(random, n) : std::vector<std::int64_t>{0}, {}, {}};
+  while (runs.offsets.back() < n)
+    runs.offsets.push_back(std::min(n, runs.offsets.back() + 1 + random.below(longest)));
   runs.offsets.erase(std::unique(runs.offsets.begin(), runs.offsets.end()), runs.offsets.end());
   for (std::size_t r = 1; r < runs.offsets.size(); ++r) {
     runs.firsts.push_back(static_cast<int>(r * 7 % 5));
@@ -167,12 +169,12 @@ TEST(runs, unique_run_lengths_and_reduce_by_key_agree_with_plain_loops) {
   on_each_executor([](auto& who) {
     seeded_random random(1);
     for (int round = 0; round < 10; ++round) {
-      const std::int64_t n = round == 0   ? plenty_of_bytes<decltype(who)>() / 4 + 1
-                             : round == 1 ? 0
-                             : round == 2 ? 4096
-                                          : random.size_below(13);
+      const std::int64_t n = round % 9 == 0 ? plenty_of_bytes<decltype(who)>() / 4 + 1
+                             : round == 1   ? 0
+                             : round == 2   ? 4096
+                                            : random.size_below(13);
       SCOPED_TRACE("n = " + std::to_string(n));
-      const runs_sample runs = random_runs(random, n, round == 2);
+      const runs_sample runs = random_runs(random, n, round == 2 ? 1 : round > 7 ? 6 : 0);
       const auto expected_count = std::vector<std::int64_t>(3, runs.firsts.size());
       auto keys = make_array(who, runs.keys);
       auto counts = make_output<std::int64_t>(who, 3);
@@ -194,7 +196,7 @@ TEST(runs, unique_run_lengths_and_reduce_by_key_agree_with_plain_loops) {
       EXPECT_TRUE(same_bits(read(keys_out), at_front(runs.firsts, n)));
       EXPECT_TRUE(same_bits(
           read(sums),
-          at_front(scan_of_segments(items, runs.offsets, false, up::plus{}, std::nullopt, 0.0F).totals, n)));
+          at_front(scan_of_flagged(items, runs.offsets, false, up::plus{}, std::nullopt, 0.0F).totals, n)));
 
       up::unique(who, keys, keys, counts.data() + 2, n);
       EXPECT_TRUE(same_bits(read(keys), written_over(runs.firsts, runs.keys)));
@@ -230,13 +232,13 @@ TEST(runs, reduce_by_key_takes_large_items_and_a_users_operator) {
   using item = blob<80>;
   tiny_executor who;
   seeded_random random(2);
-  const runs_sample runs = random_runs(random, 900, false);
+  const runs_sample runs = random_runs(random, 900, 0);
   const auto items = random_items<item>(900, 1);
   auto out = make_output<item>(who, runs.firsts.size());
   up::reduce_by_key(who, make_array(who, runs.keys), make_array(who, items), up::discard, out, up::discard,
                     900, mix_bytes{});
   EXPECT_TRUE(same_bits(
-      read(out), scan_of_segments(items, runs.offsets, false, mix_bytes{}, std::nullopt, items[0]).totals));
+      read(out), scan_of_flagged(items, runs.offsets, false, mix_bytes{}, std::nullopt, items[0]).totals));
 }
 
 TEST(bounded, drops_what_does_not_fit_and_a_short_array_is_reported_once) {

@@ -104,24 +104,46 @@ TEST(linear_recurrence, runs_backwards_along_any_axis_from_first_states_to_last)
   });
 }
 
-TEST(linear_recurrence, takes_a_first_state_for_each_ragged_segment) {
+TEST(linear_recurrence, takes_a_first_state_for_each_column_of_each_segment) {
   tiny_executor who;
   seeded_random random(2);
-  const auto offsets = random_offsets(random, 5000);
-  const floats a = random_scales(5000);
-  const floats b = random_items<float>(5000, 1);
-  const floats states = random_items<float>(offsets.size() - 1, 2);
-  auto out = make_output<float>(who, 5000);
-  up::linear_recurrence(who, make_array(who, a), make_array(who, b), out,
-                        up::by_offsets(make_array(who, offsets), states.size(), 5000),
-                        make_array(who, states));
-  auto maps = tabulate(5000, [&](auto i) { return map{a[i], b[i]}; });
-  for (std::size_t s = 0; s < states.size(); ++s)
-    if (const std::int64_t i = offsets[s]; i < offsets[s + 1])
-      maps[i].second = std::fma(a[i], states[s], b[i]);
-  EXPECT_TRUE(same_bits(
-      read(out),
-      offsets_of(scan_of_segments(maps, offsets, false, compose_maps, std::nullopt, map{}).inclusive)));
+  for (const std::int64_t inner : {1, 3, 16}) {
+    const std::int64_t n = 6000 / inner;
+    const auto offsets = random_offsets(random, n, up::detail::highest_one(n) - 1);
+    const auto segments = static_cast<std::int64_t>(offsets.size()) - 1;
+    const floats a = random_scales(n * inner);
+    const floats b = random_items<float>(n * inner, 1);
+    const floats states = random_items<float>(segments * inner, 2);
+    auto out = make_output<float>(who, n * inner);
+    up::linear_recurrence(who, make_array(who, a), make_array(who, b), out,
+                          up::by_offsets(make_array(who, offsets), segments, n, inner),
+                          make_array(who, states));
+    auto maps = tabulate(n * inner, [&](auto i) { return map{a[i], b[i]}; });
+    for (std::int64_t line = 0; line < segments * inner; ++line) {
+      const std::int64_t i = offsets[line / inner] * inner + line % inner;
+      if (i < offsets[line / inner + 1] * inner) maps[i].second = std::fma(a[i], states[line], b[i]);
+    }
+    EXPECT_TRUE(same_bits(
+        read(out),
+        offsets_of(
+            scan_of_segments(maps, offsets, false, compose_maps, std::nullopt, map{}, inner).inclusive)))
+        << inner;
+  }
+}
+
+TEST(cdf, of_a_segment_has_the_bits_that_it_has_alone) {
+  tiny_executor who;
+  seeded_random random(3);
+  const auto offsets = random_offsets(random, 3000, 11);
+  floats weights = random_items<float>(3000, 1);
+  auto out = make_output<float>(who, 3000);
+  up::cdf(who, make_array(who, weights), out,
+          up::by_offsets(make_array(who, offsets), offsets.size() - 1, 3000));
+  for (float& weight : weights) weight = std::max(weight, 0.0F);
+  floats sums = scan_of_segments(weights, offsets, false, up::plus{}, std::nullopt, 0.0F).inclusive;
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = weights[i] > 0 ? sums[i] : 0;
+  EXPECT_TRUE(same_bits(read(out),
+                        scan_of_segments(sums, offsets, false, up::maximum{}, std::nullopt, 0.0F).inclusive));
 }
 
 struct store_at {

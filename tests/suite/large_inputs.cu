@@ -25,6 +25,25 @@ TEST(large_inputs, a_scan_and_a_reduction_go_past_2_to_the_32_items) {
   }
 }
 
+TEST(large_inputs, segments_and_a_histogram_go_past_2_to_the_32_items) {
+  const std::int64_t n = (std::int64_t{1} << 32) + 1000;
+  executor gpu;
+  up::buffer<std::uint8_t> bytes(gpu, n);
+  for (const std::int64_t inner : {1, 8}) {
+    ASSERT_EQ(cudaMemset(bytes.data(), 3, n), cudaSuccess);
+    const std::int64_t rows = n / inner;
+    const up::buffer<std::int64_t> offsets(gpu, std::vector<std::int64_t>{0, 5, rows - 9, rows});
+    up::buffer<std::int64_t> totals(gpu, 3 * inner);
+    up::histogram(gpu, bytes, totals, n, inner == 1 ? 3 : 4);
+    EXPECT_EQ(read(totals)[inner == 1 ? 2 : 3], inner == 1 ? 0 : n);
+    up::reduce(gpu, bytes, totals, up::by_offsets(offsets, 3, rows, inner));
+    EXPECT_EQ(read(totals)[2 * inner - 1], 3 * (rows - 14));
+    up::inclusive_scan(gpu, bytes, bytes, up::by_offsets(offsets, 3, rows, inner));
+    EXPECT_EQ(item_at(bytes, (rows - 10) * inner), 3 * (rows - 14) % 256);
+    EXPECT_EQ(item_at(bytes, n - 1), 27);
+  }
+}
+
 struct byte_of_place {
   UPSWEEP_HOST_DEVICE std::uint8_t operator()(std::int64_t i) const { return static_cast<std::uint8_t>(i); }
 };
@@ -157,6 +176,9 @@ TEST(scratch, stays_under_one_percent_for_shapes_and_compaction_and_a_copy_and_a
               0.01);
   EXPECT_LT(share_of([&](auto& gpu, auto& data) {
               up::inclusive_scan(gpu, data, data, up::by_offsets(offsets, 2, n));
+              const up::buffer<int> wide(gpu, std::vector<int>{0, 5, n / 64});
+              up::inclusive_scan(gpu, data, data, up::by_offsets(wide, 2, n / 64, 64));
+              gpu.wait();
             }),
             0.01);
   EXPECT_LT(share_of([&](auto& gpu, auto& data) {

@@ -186,6 +186,7 @@ void check_recurrences_of_every_shape() {
     for (int round = 0; round < (on_simulator ? 3 : 12); ++round) {
       extents shape = random_extents(random, log2_of_plenty<decltype(who)>() - 1);
       if (round == 0) shape = {1, (1 << (log2_of_plenty<decltype(who)>() - 1)) - 7, 1};
+      if (round == 1) shape = {on_gpu ? 300 : 4, 300, 32};
       const auto a = wandering_factors<T>(shape.items(), shape.inner, round);
       // Terms as large as the states are, so that a plain loop over the magnitudes stays in range.
       std::vector<T> b = random_items<T>(shape.items(), round);

@@ -66,7 +66,8 @@ TEST(sort_segments, of_wide_keys_are_sorted_in_batches_bins_and_passes) {
   tiny_executor who;
   seeded_random random(2);
   std::vector<std::int64_t> offsets{0};
-  for (const int length : {256, 257, 0, 1024, 3, 1025, 700}) offsets.push_back(offsets.back() + length);
+  for (const int length : {256, 257, 512, 513, 0, 1024, 3, 1025, 700})
+    offsets.push_back(offsets.back() + length);
   for (int s = 0; s < (on_simulator ? 4 : 3000); ++s) offsets.push_back(offsets.back() + random.below(1200));
   auto keys = random_keys<double>(offsets.back(), 1);
   for (std::size_t i = 0; i < keys.size(); i += 5) keys[i] = static_cast<double>(i % 3);
@@ -91,6 +92,10 @@ TEST(sort_segments, wrong_offsets_are_reported_and_move_nothing) {
               finish(who);
             }),
             "sort_pairs: offsets[2] is wrong: offsets run from 0 to n, and never fall");
+  EXPECT_EQ(complaint_of([&] {
+              up::sort_pairs(who, in_place, values, in_place, values, up::by_offsets(offsets, 3, 1000, 2));
+            }),
+            "sort_pairs: inner is 2, but only scans and reduce take more than 1");
   EXPECT_TRUE(same_bits(read(in_place), keys));
 }
 

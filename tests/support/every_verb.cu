@@ -27,6 +27,7 @@ void scans(up::context& gpu, std::int64_t n) {
   }
   up::inclusive_scan(gpu, in, out, up::by_offsets(starts, 10, n));
   up::reduce(gpu, in, out, up::by_offsets(starts, 10, n));
+  up::linear_recurrence(gpu, in, in, out, up::by_offsets(starts, 10, n / 4, 4));
   up::inclusive_scan(gpu, in, out, up::by_flags(marks, n));
   up::inclusive_scan(gpu, in, out, up::by_keys(marks, n));
   up::offsets(gpu, marks, starts, n);
@@ -64,6 +65,8 @@ void sorts(up::context& gpu, std::int64_t n) {
   up::top_k(gpu, keys, best, places, n, 1000);
   up::search_sorted(gpu, keys, best, places, n, 1000);
   for (const int groups : {8, 767, 1000}) up::group_by(gpu, values, places, starts, n, groups);
+  up::reduce_by_id(gpu, values, keys, best, up::rows{n / 4, 4}, 250);
+  for (const int groups : {8, 100000}) up::histogram(gpu, values, places, n, groups < n ? groups : n);
 }
 
 template <class Who>

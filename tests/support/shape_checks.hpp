@@ -45,10 +45,29 @@ expected_scan<T> scan_of_axis(const std::vector<T>& items, extents shape, bool r
   return expected;
 }
 
+// Each segment alone, with rows of `inner` items.
 template <class T, class Op>
 expected_scan<T> scan_of_segments(const std::vector<T>& items, const std::vector<std::int64_t>& offsets,
                                   bool reversed, const Op& op,
-                                  const typename reference::optional_of<T>::type& init, const T& nothing) {
+                                  const typename reference::optional_of<T>::type& init, const T& nothing,
+                                  std::int64_t inner = 1) {
+  expected_scan<T> all;
+  for (std::size_t s = 0; s + 1 < offsets.size(); ++s) {
+    const extents shape{1, offsets[s + 1] - offsets[s], inner};
+    const auto alone = scan_of_axis(reference::part(items, offsets[s] * inner, shape.items()), shape,
+                                    reversed, op, init, nothing);
+    all.inclusive.insert(all.inclusive.end(), alone.inclusive.begin(), alone.inclusive.end());
+    all.exclusive.insert(all.exclusive.end(), alone.exclusive.begin(), alone.exclusive.end());
+    all.totals.insert(all.totals.end(), alone.totals.begin(), alone.totals.end());
+  }
+  return all;
+}
+
+// Segments in the flat array's tree, as flags and keys give them.
+template <class T, class Op>
+expected_scan<T> scan_of_flagged(const std::vector<T>& items, const std::vector<std::int64_t>& offsets,
+                                 bool reversed, const Op& op,
+                                 const typename reference::optional_of<T>::type& init, const T& nothing) {
   using marked = std::pair<bool, T>;
   const auto n = static_cast<std::int64_t>(items.size());
   const auto turn = [&](std::int64_t i) { return reversed ? n - 1 - i : i; };
@@ -86,10 +105,11 @@ inline extents random_extents(seeded_random& random, int log2_items) {
 }
 
 // Runs of tiny, empty and long segments.
-inline std::vector<std::int64_t> random_offsets(seeded_random& random, std::int64_t n) {
+inline std::vector<std::int64_t> random_offsets(seeded_random& random, std::int64_t n,
+                                                int log2_longest = 13) {
   std::vector<std::int64_t> offsets{0};
   do {
-    const std::int64_t longest = random.below(4) == 0 ? 0 : random.size_below(13);
+    const std::int64_t longest = random.below(4) == 0 ? 0 : random.size_below(log2_longest);
     for (std::int64_t left = 1 + random.size_below(longest < 8 ? 9 : 2); left > 0; --left)
       offsets.push_back(std::min(n, offsets.back() + random.below(longest + 1)));
   } while (offsets.back() < n);

@@ -56,14 +56,22 @@ struct tiny_tiles {
   static constexpr auto select = scan;
   static constexpr auto reduce_by_key = scan;
 
-  static constexpr up::detail::batched_policy batched(chip /*which*/, int /*bytes*/, bool /*has_fast_path*/) {
+  static constexpr up::detail::batched_policy batched(chip /*which*/, int /*bytes*/, bool /*has_fast_path*/,
+                                                      bool /*are_rows*/) {
     return {{32, 32, 2}, 4 << 20, 2};
   }
+  static constexpr up::detail::segments_policy segments(chip /*which*/, int /*bytes*/) {
+    return {{64, 32, 5}, 8, 4 << 20, 2};
+  }
+  static constexpr up::detail::walk_policy walk(chip /*which*/, int /*bytes*/, bool /*has_fast_path*/) {
+    return {{64, 32, 1}, 8, 8, 8};
+  }
+  static constexpr up::detail::histogram_policy histogram(chip /*which*/) { return {64, 512}; }
   static constexpr up::detail::tiling_policy onesweep(chip /*which*/, int /*key_bytes*/, int value_bytes) {
     return {{256, 12, 3}, {256, value_bytes == 0 ? 12 : 24, 2, value_bytes != 0}, 4, 4 << 20};
   }
   static constexpr up::detail::row_sort_policy row_sort(chip /*which*/) {
-    return {{256, 1024, 2}, {800, 3}, {800, 3}};
+    return {{256, 512, 1}, {256, 1024, 2}, {800, 3}, {400, 5}};
   }
   // Buckets never pay, which saves building their kernels in every test.
   static constexpr up::detail::bucket_policy buckets(chip /*which*/, int /*key_bytes*/, int /*value_bytes*/) {
@@ -89,7 +97,7 @@ struct tiny_tiles {
     policy.margin = 1;
     return policy;
   }
-  static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 2, 767}; }
+  static constexpr up::detail::group_by_policy group_by(chip /*which*/) { return {256, 8, 2, 2, 767, 2000}; }
 };
 
 struct tiny_buckets : tiny_tiles {

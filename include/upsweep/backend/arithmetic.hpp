@@ -21,6 +21,14 @@ inline T already_rounded(T x) {
   return x;
 }
 
+// The same for many values at once, which leaves the adds free to become vector instructions.
+template <class Values>
+inline void round_in_memory([[maybe_unused]] Values& values) {
+#if defined(__GNUC__)
+  asm("" : "+m"(values));
+#endif
+}
+
 template <class T>
 UPSWEEP_INLINE T unfused_add(T a, T b) {
 #if defined(__CUDA_ARCH__)

@@ -188,6 +188,10 @@ UPSWEEP_DEVICE void prefetch([[maybe_unused]] const vector* global, [[maybe_unus
 #endif
 }
 
+UPSWEEP_DEVICE void prefetch_line(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
 UPSWEEP_DEVICE void store_streaming(vector* global, vector value) {
   asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(value.x), "r"(value.y),
                "r"(value.z), "r"(value.w));

@@ -188,6 +188,7 @@ UPSWEEP_DEVICE void start_item_copy(T* shared, const T* global) {
 }
 UPSWEEP_DEVICE void wait_for_copies() {}
 UPSWEEP_DEVICE void prefetch(const vector* /*global*/, int /*vectors*/) {}
+UPSWEEP_DEVICE void prefetch_line(const void* /*global*/) {}
 
 UPSWEEP_DEVICE void store_streaming(vector* global, vector value) {
   __builtin_nontemporal_store(four_words{value.x, value.y, value.z, value.w},

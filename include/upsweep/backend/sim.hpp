@@ -123,6 +123,7 @@ void start_item_copy(T* shared, const T* global) {
 }
 inline void wait_for_copies() { sim::wait_for_copies(); }
 inline void prefetch(const vector* /*global*/, int /*vectors*/) {}
+inline void prefetch_line(const void* /*global*/) {}
 inline void store_streaming(vector* global, vector value) { *global = value; }
 
 template <class T>

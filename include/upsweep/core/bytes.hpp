@@ -88,6 +88,12 @@ UPSWEEP_INLINE as_words<T> to_words(const T& x) {
   return from_bytes<as_words<T>>(x);
 }
 
+// By value, since words behind a computed address would be read byte by byte.
+template <class T>
+UPSWEEP_INLINE T from_words(as_words<T> words) {
+  return from_bytes<T>(words);
+}
+
 template <class T>
 using plain_t = std::remove_cv_t<std::remove_reference_t<T>>;
 

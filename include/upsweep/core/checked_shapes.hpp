@@ -82,6 +82,12 @@ inline constexpr const char* wrong_offset = "offsets[%lld] is wrong: offsets run
 template <class Offsets>
 struct ragged_shape : shape_facts {
   segment_table<Offsets> table;
+  length rows;  // the last offset
+};
+
+template <class Offsets>
+struct wide_ragged_shape : ragged_shape<Offsets> {
+  std::int64_t inner;
 };
 
 template <class Shape>
@@ -135,7 +141,26 @@ ragged_shape<Offsets> check_shape(const char* verb, const given_offsets<Offsets>
     fail(verb, "segments is %lld, which is more than memory can hold", printable(segments));
   require_room<item_t<Offsets>>(verb, "offsets", n);
   const footprint reads = inspect<Who>(verb, "offsets", given.offsets, segments == 0 ? 0 : segments + 1);
-  return {{n, segments, segments > 0, reads}, {given.offsets, segments}};
+  return {{n, segments, segments > 0, reads}, {given.offsets, segments}, {n}};
+}
+
+template <class Who, class Offsets>
+wide_ragged_shape<Offsets> check_shape(const char* verb, const given_wide_offsets<Offsets>& given) {
+  wide_ragged_shape<Offsets> shape{check_shape<Who>(verb, given_offsets<Offsets>{given}),
+                                   given.inner.checked(verb, "inner")};
+  shape.items = checked_product(verb, "n x inner", shape.items, shape.inner);
+  shape.results = checked_product(verb, "segments x inner", shape.results, shape.inner);
+  shape.may_have_empty_rows = shape.results > 0;
+  return shape;
+}
+
+// For the verbs that have no columns.
+template <class Who, class Offsets>
+ragged_shape<Offsets> check_one_column(const char* verb, const given_wide_offsets<Offsets>& given) {
+  const wide_ragged_shape<Offsets> shape = check_shape<Who>(verb, given);
+  if (shape.inner != 1)
+    fail(verb, "inner is %lld, but only scans and reduce take more than 1", printable(shape.inner));
+  return shape;
 }
 
 // Only top_k gives a row's missing items a meaning, and it checks this shape itself.

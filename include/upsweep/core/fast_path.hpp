@@ -83,6 +83,32 @@ struct reach_test<T, true> {
   }
 };
 
+// A cheaper test for `Count` maps of a recurrence. With g the greatest of 1 and their factors' sizes, no
+// partial product is above g^Count, or below the whole product over g^Count. A factor of zero fails it.
+template <class Map, int Count>
+struct gate_test {
+  decltype(Map::b) greatest = 1;
+
+  template <int K>
+  UPSWEEP_INLINE void add(const items<Map, K>& x) {
+    UPSWEEP_UNROLL
+    for (int k = 0; k < K; ++k) greatest = std::fmax(greatest, std::fabs(x[k].a.digits));
+  }
+
+  template <class Op>
+  static UPSWEEP_INLINE fast_path<Map> fast(const Op& /*op*/) {
+    return {};
+  }
+
+  UPSWEEP_INLINE reach_test<Map> reach_with(const Map& total) const {
+    reach_test<Map> range;
+    Map::from(greatest, 0).extend(range.sum);
+    range.sum.parts = total.a.digits == 0 ? ~0U : range.sum.parts * Count;
+    if (total.a.digits != 0) total.extend(range.sum);
+    return range;
+  }
+};
+
 // Calls use(op, test) with the fastest operator that is right for one packet. test.in_band() readies a prefix
 // for it.
 UPSWEEP_EITHER_SIDE

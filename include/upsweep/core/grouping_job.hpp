@@ -1,9 +1,32 @@
-// One group_by, as the host and the device both run it.
+// One group_by or histogram, as the host and the device both run it.
 #pragma once
 
 #include <upsweep/core/sort_job.hpp>
 
 namespace upsweep::detail {
+
+// An id out of range belongs to the group after the last, which is left out.
+template <class Id>
+UPSWEEP_INLINE std::int64_t group_with(Id id, std::int64_t groups) {
+  using wide = std::conditional_t<(sizeof(Id) > 4), std::uint64_t, word>;
+  return static_cast<std::int64_t>(smaller(static_cast<wide>(+id), static_cast<wide>(groups)));
+}
+
+template <class Ids>
+std::int64_t check_groups(const char* verb, extent given) {
+  static_assert(std::is_integral_v<item_t<Ids>>, "upsweep: ids must be integers");
+  const std::int64_t groups = given.checked(verb, "groups");
+  if (groups > 0x7fffffff) fail(verb, "groups is %lld, but must be below 2^31", printable(groups));
+  return groups;
+}
+
+template <class Ids, class Counts>
+struct counting_job {
+  Ids ids;
+  Counts counts;
+  length n;
+  std::int64_t groups;
+};
 
 template <class Ids, class Order, class Starts, class BlockIds>
 struct grouping_job {
@@ -15,12 +38,9 @@ struct grouping_job {
   std::int64_t groups;
   std::int64_t pad;
 
-  // An id out of range belongs to the group after the last, which is left out.
   template <class Access>
   UPSWEEP_INLINE std::int64_t group_of(const Access& access, std::int64_t i) const {
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
-    const auto id = static_cast<std::uint64_t>(access.read(ids, i));
-    return static_cast<std::int64_t>(smaller<std::uint64_t>(id, groups));
+    return group_with(access.read(ids, i), groups);
   }
 
   UPSWEEP_INLINE std::int64_t padded(std::int64_t size) const {
@@ -49,13 +69,11 @@ template <class Who, class Ids, class Order, class Starts, class BlockIds, class
 UPSWEEP_HIDDEN void call_group_by(Who& who, const Ids& ids, const Order& order, const Starts& starts,
                                   const BlockIds& block_ids, const N& given_n, extent given_groups,
                                   extent given_pad) {
-  static_assert(std::is_integral_v<item_t<Ids>>, "upsweep: group_by needs integer ids");
   const char* const verb = "group_by";
   const length n = check_length<Who>(verb, given_n);
-  const std::int64_t groups = given_groups.checked(verb, "groups");
+  const std::int64_t groups = check_groups<Ids>(verb, given_groups);
   const std::int64_t pad = given_pad.checked(verb, "pad");
   if (pad < 1) fail(verb, "pad is %lld, but must be 1 or more", printable(pad));
-  if (groups > 0x7fffffff) fail(verb, "groups is %lld, but must be below 2^31", printable(groups));
   if (checked_product(verb, "groups x (pad - 1)", groups, pad - 1) > largest_size - n.capacity)
     fail(verb, "pad is %lld, which needs more entries than memory can hold", printable(pad));
 

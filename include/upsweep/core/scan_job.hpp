@@ -11,7 +11,6 @@ namespace upsweep::detail {
 struct item_place {
   bool starts_row;
   std::int64_t row;
-  std::int64_t position;
 };
 
 // A rule says how items become values, how those combine, and how results become outputs. This is the rule

@@ -28,6 +28,12 @@ struct given_offsets {
   extent n;
 };
 
+// A type of its own, so that a call with no `inner` compiles no kernel for it.
+template <class Offsets>
+struct given_wide_offsets : given_offsets<Offsets> {
+  extent inner;
+};
+
 template <class Lengths>
 struct given_lengths {
   Lengths lengths;
@@ -52,6 +58,8 @@ template <class Count>
 inline constexpr bool is_shape<given_count<Count>> = true;
 template <class Offsets>
 inline constexpr bool is_shape<given_offsets<Offsets>> = true;
+template <class Offsets>
+inline constexpr bool is_shape<given_wide_offsets<Offsets>> = true;
 template <class Lengths>
 inline constexpr bool is_shape<given_lengths<Lengths>> = true;
 template <class Marks, class N, bool AreKeys>
@@ -64,6 +72,13 @@ template <class Offsets>
 detail::given_offsets<detail::view_t<Offsets>> by_offsets(Offsets&& offsets, detail::extent segments,
                                                           detail::extent n) {
   return {detail::view_of(offsets), segments, n};
+}
+
+// Each of the `n` items is `inner` neighbouring values, and each column is scanned by itself.
+template <class Offsets>
+detail::given_wide_offsets<detail::view_t<Offsets>> by_offsets(Offsets&& offsets, detail::extent segments,
+                                                               detail::extent n, detail::extent inner) {
+  return {{detail::view_of(offsets), segments, n}, inner};
 }
 
 // `count` rows, `stride` apart, of which the first lengths[r] items count. Lengths are clamped to [0,

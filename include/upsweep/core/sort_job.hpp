@@ -96,6 +96,11 @@ ragged_shape<Offsets> check_sort_shape(const char* verb, const given_offsets<Off
   return check_shape<Who>(verb, given);
 }
 
+template <class Who, class Offsets>
+ragged_shape<Offsets> check_sort_shape(const char* verb, const given_wide_offsets<Offsets>& given) {
+  return check_one_column<Who>(verb, given);
+}
+
 inline std::int64_t longest_segment(const shape_facts& shape) { return shape.items; }
 inline std::int64_t longest_segment(const axis_shape& shape) { return shape.length; }
 

@@ -50,6 +50,11 @@ auto check_top_k_shape(const char* verb, const Shape& given) {
   }
 }
 
+template <class Who, class Offsets>
+ragged_shape<Offsets> check_top_k_shape(const char* verb, const given_wide_offsets<Offsets>& given) {
+  return check_one_column<Who>(verb, given);
+}
+
 template <class Who, class Lengths>
 padded_shape<Lengths> check_top_k_shape(const char* verb, const given_lengths<Lengths>& given) {
   const std::int64_t count = given.count.checked(verb, "the count of rows");
@@ -67,6 +72,8 @@ template <class Lengths>
 inline constexpr bool has_own_lengths<given_lengths<Lengths>> = true;
 template <class Offsets>
 inline constexpr bool has_own_lengths<given_offsets<Offsets>> = true;
+template <class Offsets>
+inline constexpr bool has_own_lengths<given_wide_offsets<Offsets>> = true;
 
 template <class Who, class Keys, class KeysOut, class Indices, class Shape>
 UPSWEEP_HIDDEN void call_top_k(Who& who, const Keys& keys, const KeysOut& keys_out, const Indices& indices,

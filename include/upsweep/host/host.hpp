@@ -99,7 +99,7 @@ template <class Offsets>
 void check_offsets_on_host(const char* verb, const ragged_shape<Offsets>& shape) {
   for (std::int64_t s = 0, previous = 0; s <= shape.table.segments; ++s) {
     const std::int64_t offset = shape.table.start(host_access{}, s);
-    if (shape.table.is_wrong(s, previous, offset, shape.items)) fail(verb, wrong_offset, printable(s));
+    if (shape.table.is_wrong(s, previous, offset, shape.rows.get())) fail(verb, wrong_offset, printable(s));
     previous = offset;
   }
 }

@@ -6,23 +6,20 @@
 #include <upsweep/core/scan_job.hpp>
 #include <upsweep/host/host.hpp>
 #include <upsweep/host/open_subtrees.hpp>
+#include <upsweep/host/vector_operator.hpp>
 #include <vector>
 
 namespace upsweep::detail {
 
-// One row: `length` items from `first`, `step` apart.
-template <class Step>
+// One row: `length` items from `start`.
+template <bool Reversed>
 struct host_row {
   std::int64_t row;
-  std::int64_t first;
+  std::int64_t start;
   std::int64_t length;
-  Step step;
 
-  std::int64_t position(std::int64_t i) const { return first + i * step; }
+  std::int64_t position(std::int64_t i) const { return start + (Reversed ? length - 1 - i : i); }
 };
-
-template <bool Reversed>
-using unit_step = std::integral_constant<int, Reversed ? -1 : 1>;
 
 template <class Job, class Row>
 class host_scan {
@@ -35,12 +32,14 @@ class host_scan {
  public:
   static constexpr int packet =
       has_fast_path<value> ? 16 : clamp(power_of_two_down(128 / bytes_of<value>), 1, 16);
+  // Of which a total is taken at once, where no other result is wanted.
+  static constexpr int block = combines_in_vectors<Job> ? 128 : packet;
   static constexpr std::int64_t chunk = larger(int{packet}, power_of_two_down((256 << 10) / bytes_of<value>));
 
   host_scan(const Job& job, const Row& row) : job_(job), row_(row), op_{job.op} {}
 
   void on_one_thread() const {
-    scan_part(0, row_.length, job_.start(), nullptr);
+    scan_to_the_end(0, job_.start());
     if (row_.length == 0) job_.write_empty_total(host_access{}, row_.row);
   }
 
@@ -54,7 +53,7 @@ class host_scan {
     // Threads meet twice a round, which is slow on a busy machine, so a round is as long as caches allow.
     const std::int64_t most = Job::writes_along_the_row ? threads * 8 : chunks;
     std::vector<bounds_type> ends(smaller(most, chunks), blank<bounds_type>());
-    const auto scan_rest = [&] { scan_part(whole * chunk, row_.length % chunk, earlier.result(), nullptr); };
+    const auto scan_rest = [&] { scan_to_the_end(whole * chunk, earlier.result()); };
     for (std::int64_t done = 0; done < chunks; done += most) {
       // Both steps count a short last chunk, so that a thread has the same chunks in each.
       const std::int64_t round = smaller(most, chunks - done);
@@ -79,8 +78,8 @@ class host_scan {
   using packet_values = items<value, packet>;
 
   value read(std::int64_t first, int k) const {
-    const item_place place{k == 0 && first == 0, row_.row, row_.position(first + k)};
-    return job_.to_accumulator(host_access{}.read(job_.in, place.position), place, host_access{});
+    const item_place place{k == 0 && first == 0, row_.row};
+    return job_.to_accumulator(host_access{}.read(job_.in, row_.position(first + k)), place, host_access{});
   }
 
   // Calls use(own_values, swept, op, test) with a whole packet before and after its up-sweep, and the fastest
@@ -99,13 +98,50 @@ class host_scan {
     });
   }
 
-  value total_of_chunk(std::int64_t first) const {
-    subtrees_type packets(job_.start());
-    for (std::int64_t i = first; i < first + chunk; i += packet)
-      with_swept_packet(i,
+  // Level by level, in loops that a compiler turns into vector instructions.
+  template <int Size, class At>
+  static value total_of_levels(const At& at) {
+    if constexpr (Size == 1) {
+      return at(0);
+    } else {
+      items<value, Size / 2> pairs;
+      for (int k = 0; k < Size / 2; ++k)
+        pairs[k] = vector_operator<decltype(Job::op)>{}(at(2 * k), at(2 * k + 1));
+      return total_of_levels<Size / 2>([&](int k) { return pairs[k]; });
+    }
+  }
+
+  [[gnu::flatten]] value total_of_block(std::int64_t first) const {
+    slot<value> total;
+    if constexpr (combines_in_vectors<Job> && is_array<decltype(Job::in)>) {
+      total.value = total_of_levels<block>([&](int k) { return read(first, k); });
+    } else if constexpr (combines_in_vectors<Job>) {
+      items<value, block> x;
+      for (int k = 0; k < block; ++k) x[k] = read(first, k);
+      round_in_memory(x);
+      total.value = total_of_levels<block>([&](int k) { return x[k]; });
+    } else {
+      with_swept_packet(first,
                         [&](const packet_values& /*own_values*/, const packet_values& x, const auto& /*op*/,
-                            const auto& /*test*/) { packets.merge(x[packet - 1], op_); });
-    return packets.total();
+                            const auto& /*test*/) { total.value = x[packet - 1]; });
+    }
+    return total.value;
+  }
+
+  value total_of_chunk(std::int64_t first) const {
+    subtrees_type blocks(job_.start());
+    for (std::int64_t i = first; i < first + chunk; i += block) blocks.merge(total_of_block(i), op_);
+    return blocks.total();
+  }
+
+  // From the start of the row or of a chunk.
+  void scan_to_the_end(std::int64_t first, const start_type& before) const {
+    if (Job::writes_along_the_row || row_.length - first < block)
+      return scan_part(first, row_.length - first, before, nullptr);
+    subtrees_type blocks(before);
+    for (; first + block <= row_.length; first += block) blocks.push(total_of_block(first), op_);
+    if (first < row_.length) return scan_part(first, row_.length - first, blocks.result(), nullptr);
+    job_.write_total(host_access{}, row_.row, row_.length, blocks.result().value);
   }
 
   // `after` is the last item's result, where the part completes a larger subtree than itself.

@@ -31,12 +31,14 @@ struct batched_policy {
 };
 
 // Measured on an H200 alone.
-constexpr batched_policy batched_policy_for(chip which, int bytes, bool has_fast_path) {
+constexpr batched_policy batched_policy_for(chip which, int bytes, bool has_fast_path, bool are_rows) {
   const int resident = bytes > 8 ? 2 : has_fast_path ? 3 : bytes > 4 ? 4 : 5;
   if (which == chip::amd) return {{256, 64, resident}, 0, 3};
   // The wide operator joins the chunks, so fewer are better. A recurrence of 2^27 floats in rows of 2,048
   // takes 418 us, and 551 with chunks half as long.
   if (has_fast_path) return {{128, 256, bytes > 8 ? 4 : 5}, 4 << 20, 3};
+  // Longer chunks leave each column fewer tiles to look back over.
+  if (!are_rows && bytes == 4) return {{256, 256, resident}, 4 << 20, 3};
   return {{256, 128, resident}, 4 << 20, 3};
 }
 

@@ -9,7 +9,10 @@ namespace upsweep::detail {
 // A thread's keys wait in registers, and with their values in shared memory.
 constexpr tiling_policy onesweep_policy_for(chip which, int key_bytes, int value_bytes) {
   const int bytes = larger(4, key_bytes + value_bytes);
-  const int in_registers = (which == chip::amd ? 20 : 48) / divide_up(key_bytes, 4) * bytes;
+  const int in_registers = (which == chip::amd ? 20
+                            : key_bytes < 4    ? 32
+                                               : 48) /
+                           divide_up(key_bytes, 4) * bytes;
   if (which == chip::amd)
     return {{256, 48, 2}, {256, smaller(88, in_registers), value_bytes == 0 ? 3 : 2}, 4, 0};
 
@@ -56,7 +59,8 @@ struct row_sort_limit {
 
 // A block sorts a row by bins, with up to 16 items for each thread.
 struct row_sort_policy {
-  block_policy block;
+  block_policy small;  // for many rows that fit it
+  block_policy large;
   // Below these, a segment batch is faster.
   row_sort_limit few_rows;  // up to one for each multiprocessor
   row_sort_limit many_rows;
@@ -65,7 +69,8 @@ struct row_sort_policy {
 // On an H200, 4,096 32-bit pairs take 7 us against 17. Many rows of them gain as much where the keys are
 // even, but lose where they are few.
 constexpr row_sort_policy row_sort_policy_for(chip which) {
-  return {which == chip::amd ? block_policy{256, 2048, 2} : block_policy{512, 8192, 2}, {768, 3}, {2048, 5}};
+  if (which == chip::amd) return {{256, 2048, 2}, {256, 2048, 2}, {768, 3}, {768, 5}};
+  return {{256, 3072, 3}, {512, 8192, 2}, {768, 3}, {768, 5}};
 }
 
 // A sort by buckets. Measured on an H200.
@@ -100,11 +105,12 @@ struct group_by_policy {
   int threads;
   int thread_items;
   int most_reads;  // of the tiles' counts, for each thread; more get a scan of their own
-  // Past either limit, group_by sorts.
+  // Past any of these limits, group_by sorts.
   int most_tiles;
   int most_groups;
+  int most_counts;  // tiles times groups
 };
 
-constexpr group_by_policy group_by_policy_for(chip /*which*/) { return {256, 8, 72, 512, 2047}; }
+constexpr group_by_policy group_by_policy_for(chip /*which*/) { return {256, 8, 72, 2048, 2047, 1 << 18}; }
 
 }  // namespace upsweep::detail

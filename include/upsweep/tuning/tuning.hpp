@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/tuning/scan.hpp>
+#include <upsweep/tuning/segments.hpp>
 #include <upsweep/tuning/select.hpp>
 #include <upsweep/tuning/sort.hpp>
 #include <upsweep/tuning/top_k.hpp>
@@ -12,6 +13,9 @@ struct default_tuning {
   static constexpr auto scan = &scan_policy_for;
   static constexpr auto reduce = &reduce_policy_for;
   static constexpr auto batched = &batched_policy_for;
+  static constexpr auto segments = &segments_policy_for;
+  static constexpr auto walk = &walk_policy_for;
+  static constexpr auto histogram = &histogram_policy_for;
   static constexpr auto select = &select_policy_for;
   static constexpr auto reduce_by_key = &reduce_by_key_policy_for;
   static constexpr auto onesweep = &onesweep_policy_for;

@@ -18,6 +18,16 @@ struct chunk_scan {
   // The balanced tree of a full chunk. It measures the chunk on the way.
   template <class Read, class Count, class Op>
   static UPSWEEP_DEVICE T total(const Read& read, Count count, const Op& op, reach_test<T>& range) {
+    const T quick = total_in_reach(read, count, op, range);
+    if constexpr (has_fast_path<T>) {
+      if (!range.passes()) return total_out_of_reach(read, count, op);
+    }
+    return quick;
+  }
+
+  // Right if the chunk passes the test.
+  template <class Read, class Count, class Op, class Test>
+  static UPSWEEP_DEVICE T total_in_reach(const Read& read, Count count, const Op& op, Test& range) {
     auto totals = blank<items<T, Packets>>();
     UPSWEEP_UNROLL
     for (int packet = 0; packet < Packets; ++packet) {
@@ -27,10 +37,20 @@ struct chunk_scan {
       totals[packet] = x[PacketItems - 1];
     }
     up_sweep(totals, real(count) / PacketItems, range.fast(op));
-    if constexpr (has_fast_path<T>) {
-      if (!range.passes()) return total_out_of_reach(read, count, op);
-    }
     return totals[Packets - 1];
+  }
+
+  template <class Read, class Count, class Op>
+  static UPSWEEP_DEVICE T total_out_of_reach(const Read& read, Count count, const Op& op) {
+    auto open = blank<open_subtrees>();
+    UPSWEEP_KEEP_ROLLED
+    for (int packet = 0; packet < Packets && (packet + 1) * PacketItems <= count; ++packet) {
+      packet_values x = read(packet);
+      with_operator_for(x, op,
+                        [&](const auto& own, const auto& /*test*/) { up_sweep(x, every_item{}, own); });
+      push(open, packet, x[PacketItems - 1], op);
+    }
+    return open[levels];
   }
 
   template <class Read>
@@ -108,19 +128,6 @@ struct chunk_scan {
       if (level < levels && level < closed) total = op(open[level], total);
       if (level == closed) open[level] = total;
     }
-  }
-
-  template <class Read, class Count, class Op>
-  static UPSWEEP_DEVICE T total_out_of_reach(const Read& read, Count count, const Op& op) {
-    auto open = blank<open_subtrees>();
-    UPSWEEP_KEEP_ROLLED
-    for (int packet = 0; packet < Packets && (packet + 1) * PacketItems <= count; ++packet) {
-      packet_values x = read(packet);
-      with_operator_for(x, op,
-                        [&](const auto& own, const auto& /*test*/) { up_sweep(x, every_item{}, own); });
-      push(open, packet, x[PacketItems - 1], op);
-    }
-    return open[levels];
   }
 
   template <class Read, class Count, bool Certain, class Op, class Finish>

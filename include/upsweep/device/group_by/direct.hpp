@@ -18,8 +18,9 @@ struct group_keys : computed_view<word> {
   }
 };
 
-// Each group's start and size, and its next entry in each warp. The last group is of the ids out of range.
-constexpr int shared_bytes_of_a_group(int threads) { return 8 + 4 + 4 * threads / warp_width; }
+// Each group's start and size, where the tile's first slot would go, and its next slot in each warp. The last
+// group is of the ids out of range.
+constexpr int shared_bytes_of_a_group(int threads) { return 8 + 4 + 4 + 4 * threads / warp_width; }
 
 // [tile][group]. Unless `totals` is null, a scan has made each count that of all earlier tiles.
 struct tile_counts {
@@ -32,16 +33,20 @@ struct tile_counts {
 template <int Threads, int Items, class Job>
 __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads) group_directly(Job job, tile_counts counts, bool only_counts) {
   constexpr int warps = Threads / warp_width;
+  constexpr int place_bits = 16;
   const device_access access;
   const full_warp warp{};
   const int thread = static_cast<int>(threadIdx.x);
   const int tile = static_cast<int>(blockIdx.x);
   const int bins = static_cast<int>(job.groups) + 1;
   const std::int64_t n = job.n.get();
-  const int rows_to_sum = only_counts || counts.tiles == 1 || counts.totals != nullptr ? 0 : counts.tiles;
+  const int rows_to_sum = counts.tiles == 1 || counts.totals != nullptr ? 0 : counts.tiles;
   auto* const starts = static_cast<std::int64_t*>(backend::launch_shared_memory());
   auto* const sizes = reinterpret_cast<word*>(starts + bins);
-  const radix_rank<Threads> ranker(sizes + bins, bins);
+  word* const slot_to_rank = sizes + bins;
+  const radix_rank<Threads> ranker(slot_to_rank + bins, bins);
+  // A group above a place in the tile. In the order of the groups, neighbours go to neighbouring entries.
+  __shared__ word sorted[Threads * Items];
 
   const int start = tile * Threads * Items;
   const striped_tile<Items> mine(start, static_cast<int>(n) - start);
@@ -53,30 +58,34 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads) group_directly(Job job, tile_coun
   backend::sync_block();
 
   std::int64_t room_before = 0;
+  word slots_before = 0;
   for (int g = thread; g - thread < bins; g += Threads) {
-    word size = 0;
-    if (g < bins - 1) {
-      word before = 0;
-      if (!only_counts && counts.totals != nullptr) {
-        before = counts.table[tile * (bins - 1) + g];
-        size = counts.totals[g];
-      }
-      UPSWEEP_UNROLL_BY_8
-      for (int other = 0; other < rows_to_sum; ++other) {
-        const word count = counts.table[other * (bins - 1) + g];
-        size += count;
-        before += other < tile ? count : 0;
-      }
-      const word through = ranker.start_bin(g, before);
-      if (only_counts) counts.table[tile * (bins - 1) + g] = through;
-      if (counts.tiles == 1) size = through;
+    const word own = g < bins ? ranker.total(g) : 0;
+    word size = counts.tiles == 1 && g < bins - 1 ? own : 0;
+    word before = 0;
+    if (only_counts) {
+      if (g < bins - 1) counts.table[tile * (bins - 1) + g] = own;
+      continue;
     }
-    if (only_counts) continue;
+    if (g < bins - 1 && counts.totals != nullptr) {
+      before = counts.table[tile * (bins - 1) + g];
+      size = counts.totals[g];
+    }
+    UPSWEEP_UNROLL_BY_8
+    for (int other = 0; other < (g < bins - 1 ? rows_to_sum : 0); ++other) {
+      const word count = counts.table[other * (bins - 1) + g];
+      size += count;
+      before += other < tile ? count : 0;
+    }
     const auto room = upsweep::scan(block<Threads>{}, job.padded(size), plus{}, room_before);
+    const auto slots = upsweep::scan(block<Threads>{}, own, plus{}, slots_before);
     room_before = room.total;
+    slots_before = slots.total;
     if (g >= bins) continue;
     starts[g] = room.exclusive;
     sizes[g] = size;
+    slot_to_rank[g] = before - slots.exclusive;
+    ranker.start_bin(g, slots.exclusive);
     if (tile == 0) write_converted(access, job.starts, g, room.exclusive);
   }
   if (only_counts) return;
@@ -84,9 +93,18 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads) group_directly(Job job, tile_coun
 
   UPSWEEP_UNROLL
   for (int k = 0; k < Items; ++k) {
-    const word rank = ranker.take_slot(groups[k], warp.peers(groups[k]));
-    if (groups[k] < job.groups)
-      write_converted(access, job.order, starts[groups[k]] + rank, mine.position(k));
+    auto peers = backend::match_byte(warp.lanes.mask(), groups[k] % 256);
+    if (bins > 256) peers &= backend::match_byte(warp.lanes.mask(), groups[k] / 256);
+    sorted[ranker.take_slot(groups[k], peers)] =
+        groups[k] << place_bits | static_cast<word>(mine.position(k) - start);
+  }
+  backend::sync_block();
+  UPSWEEP_UNROLL
+  for (word slot = thread; slot < Threads * Items; slot += Threads) {
+    const word group = sorted[slot] >> place_bits;
+    if (group < job.groups)
+      write_converted(access, job.order, starts[group] + (slot_to_rank[group] + slot),
+                      start + sorted[slot] % (1 << place_bits));
   }
 
   // A warp fills the unused entries of a group, and all share those after the last.

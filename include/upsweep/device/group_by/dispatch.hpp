@@ -3,7 +3,6 @@
 
 #include <upsweep/device/group_by/direct.hpp>
 #include <upsweep/device/group_by/sorted.hpp>
-#include <upsweep/device/radix_sort/dispatch.hpp>
 #include <upsweep/device/scan/dispatch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
@@ -19,7 +18,7 @@ bool try_grouping_directly(context& gpu, const char* verb, const Job& job) {
   const auto groups = static_cast<int>(job.groups);
   const auto tiles = larger(static_cast<int>(divide_up(job.n.capacity, tile_size)), 1);
   const block_size block{limits.threads, (groups + 1) * shared_bytes_of_a_group(limits.threads), true};
-  if (block.shared_bytes > spare_shared_bytes(gpu)) return false;
+  if (tiles * groups > limits.most_counts || block.shared_bytes > spare_shared_bytes(gpu)) return false;
 
   const lease table = temporary<word>(gpu, verb, tiles == 1 ? 0 : (tiles + 1) * groups);
   const bool scans = tiles > 1 && tiles * divide_up(groups, limits.threads) > limits.most_reads;
@@ -29,12 +28,12 @@ bool try_grouping_directly(context& gpu, const char* verb, const Job& job) {
     constexpr group_by_policy policy = Tuning::group_by(decltype(which)::value);
     const auto kernel = group_directly<policy.threads, policy.thread_items, Job>;
     if (tiles > 1) launch_blocks(gpu, verb, tiles, block, kernel, job, counts, true);
+    const auto sums = make_job(scan_rule<word, true, plus, no_init, true>{}, view_of(counts.table),
+                               view_of(counts.table), view_of(totals));
     if (scans)
-      scan_in_batched_tiles<Tuning, false, false>(
-          gpu, verb,
-          make_job(scan_rule<word, true, plus, no_init, true>{}, view_of(counts.table), view_of(counts.table),
-                   view_of(totals)),
-          check_shape<context>(verb, axis{1, tiles, groups}));
+      batched_lines<Tuning, false, false, plain_t<decltype(sums)>, decltype(which)::value>(
+          gpu, check_shape<context>(verb, axis{1, tiles, groups}))
+          .run(verb, sums);
     launch_blocks(gpu, verb, tiles, block, kernel, job, counts, false);
   });
   return true;
@@ -48,33 +47,23 @@ void run_group_by(Context& gpu, const char* verb, const Job& job) {
   const std::int64_t bins = job.groups + 1;
   using index = unless_void<item_t<decltype(job.order)>, std::int64_t>;
   using steps = sorted_groups<Job, index>;
-  using key = typename steps::key;
   // With no padding, the sorted indices are the order.
   index* order_itself = nullptr;
   if constexpr (is_array<decltype(job.order)> && is_discard<decltype(job.block_ids)>)
     order_itself = job.pad == 1 ? job.order.data : nullptr;
   const bool is_in_place = order_itself != nullptr;
-  const auto to_key = key_of_id<item_t<decltype(job.ids)>>::among(job.groups);
-  const lease keys = temporary<key>(gpu, verb, job.n.capacity);
-  const lease indices = temporary<index>(gpu, verb, is_in_place ? 0 : job.n.capacity);
+  const lease own_indices = temporary<index>(gpu, verb, is_in_place ? 0 : job.n.capacity);
   const lease tables = temporary<std::int64_t>(gpu, verb, is_in_place ? 0 : 2 * bins);
-  const steps all{job,
-                  to_key.valid,
-                  keys.as<key>(),
-                  is_in_place ? order_itself : indices.as<index>(),
-                  tables.as<std::int64_t>(),
+  index* const indices = is_in_place ? order_itself : own_indices.as<index>();
+  const sorted_ids<tuning, decltype(job.ids)> sorted(gpu, verb, job.ids, job.n, job.groups,
+                                                     places_in_segment<index>{}, indices);
+  const steps all{job, sorted.keys(), indices, tables.as<std::int64_t>(),
                   tables.as<std::int64_t>() + (is_in_place ? 0 : bins)};
-  const auto order =
-      key_order<key>::of(ascending.bits(0, smaller(bit_width(to_key.valid | 1), 8 * bytes_of<key>)));
-  sort_rows<tuning>(gpu, verb,
-                    make_sort(view_of(upsweep::transform(job.ids, to_key)), places_in_segment<index>{},
-                              view_of(all.keys), view_of(all.indices), order),
-                    1, job.n, false);
   if (is_in_place) {
     const std::int64_t threads = larger(bins, smaller<std::int64_t>(job.n.capacity, 1 << 16));
     return for_each_index(gpu, verb, threads, typename steps::finish_in_place{all, threads});
   }
-  for_each_index(gpu, verb, bins, typename steps::find_first{all});
+  sorted.find_firsts(gpu, verb, job.groups, all.firsts);
   const scan_rule<std::int64_t, true, plus, no_init, true> sum{};
   scan_in_tiles<tuning, false, tile_size::small>(
       gpu, verb, make_job(sum, upsweep::generate(typename steps::room_of{all}), view_of(all.starts)),

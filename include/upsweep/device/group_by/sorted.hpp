@@ -3,7 +3,7 @@
 
 #include <upsweep/core/checked_shapes.hpp>
 #include <upsweep/core/grouping_job.hpp>
-#include <upsweep/device/tile/access.hpp>
+#include <upsweep/device/radix_sort/dispatch.hpp>
 #include <upsweep/warp/lanes.hpp>
 
 #if UPSWEEP_HAS_DEVICE
@@ -24,32 +24,73 @@ struct key_of_id {
     return {static_cast<word>(smaller<std::uint64_t>(groups, smaller<std::uint64_t>(highest, 1U << 31) + 1))};
   }
 
-  UPSWEEP_INLINE key operator()(Id id) const {
-    using wide = std::conditional_t<(sizeof(Id) > 4), std::uint64_t, word>;
-    return static_cast<key>(smaller<wide>(static_cast<wide>(+id), valid));
+  UPSWEEP_INLINE key operator()(Id id) const { return static_cast<key>(group_with(id, valid)); }
+};
+
+template <class Key>
+struct sorted_keys {
+  const Key* keys;
+  length count;
+  std::int64_t valid;
+
+  UPSWEEP_DEVICE std::int64_t first_of(std::int64_t group) const {
+    const std::int64_t n = count.get();
+    const std::int64_t wanted = smaller(group, valid);
+    if (n == 0 || keys[n - 1] < wanted) return n;
+    const std::int64_t last_before =
+        segment_table<array<const Key>>{{keys, n}, n}.segment_of(device_access{}, wanted - 1);
+    return keys[last_before] < wanted ? last_before + 1 : 0;
   }
+};
+
+template <class Key>
+struct write_firsts {
+  sorted_keys<Key> sorted;
+  std::int64_t* firsts;
+
+  UPSWEEP_DEVICE void operator()(std::int64_t group) const { firsts[group] = sorted.first_of(group); }
+};
+
+// Sorts `values` by their ids into `out`, and holds the sorted keys.
+template <class Tuning, class Ids>
+class sorted_ids {
+ public:
+  using key = typename key_of_id<item_t<Ids>>::key;
+
+  template <class Values, class Value>
+  sorted_ids(context& gpu, const char* verb, const Ids& ids, const length& n, std::int64_t groups,
+             const Values& values, Value* out)
+      : memory_(temporary<key>(gpu, verb, n.capacity)), keys_{memory_.as<key>(), n, 0} {
+    const auto to_key = key_of_id<item_t<Ids>>::among(groups);
+    keys_.valid = to_key.valid;
+    const auto order =
+        key_order<key>::of(ascending.bits(0, smaller(bit_width(to_key.valid | 1), 8 * bytes_of<key>)));
+    sort_rows<Tuning>(gpu, verb,
+                      make_sort(view_of(upsweep::transform(ids, to_key)), values, view_of(memory_.as<key>()),
+                                view_of(out), order),
+                      1, n, false);
+  }
+
+  const sorted_keys<key>& keys() const { return keys_; }
+
+  // Writes where each group starts, and where the last ends.
+  void find_firsts(context& gpu, const char* verb, std::int64_t groups, std::int64_t* firsts) const {
+    for_each_index(gpu, verb, groups + 1, write_firsts<key>{keys_, firsts});
+  }
+
+ private:
+  lease memory_;
+  sorted_keys<key> keys_;
 };
 
 // What follows the sort: one step where it wrote `order` itself, and otherwise three.
 template <class Job, class Index>
 struct sorted_groups {
-  using key = typename key_of_id<item_t<decltype(Job::ids)>>::key;
-
   Job job;
-  std::int64_t valid;
-  key* keys;
+  sorted_keys<typename key_of_id<item_t<decltype(Job::ids)>>::key> keys;
   Index* indices;
   std::int64_t* firsts;  // of each group, among the sorted
   std::int64_t* starts;
-
-  UPSWEEP_DEVICE std::int64_t first_of(std::int64_t group) const {
-    const std::int64_t n = job.n.get();
-    const std::int64_t wanted = smaller(group, valid);
-    if (n == 0 || keys[n - 1] < wanted) return n;
-    const std::int64_t last_before =
-        segment_table<array<key>>{{keys, n}, n}.segment_of(device_access{}, wanted - 1);
-    return keys[last_before] < wanted ? last_before + 1 : 0;
-  }
 
   // Writes the starts, and strikes out the ids out of range.
   struct finish_in_place {
@@ -57,16 +98,11 @@ struct sorted_groups {
     std::int64_t threads;
 
     UPSWEEP_DEVICE void operator()(std::int64_t i) const {
-      if (i <= all.job.groups) write_converted(device_access{}, all.job.starts, i, all.first_of(i));
+      if (i <= all.job.groups) write_converted(device_access{}, all.job.starts, i, all.keys.first_of(i));
       const std::int64_t n = all.job.n.get();
-      for (std::int64_t entry = all.first_of(all.job.groups) + i; entry < n; entry += threads)
+      for (std::int64_t entry = all.keys.first_of(all.job.groups) + i; entry < n; entry += threads)
         all.indices[entry] = static_cast<Index>(n);
     }
-  };
-
-  struct find_first {
-    sorted_groups all;
-    UPSWEEP_DEVICE void operator()(std::int64_t group) const { all.firsts[group] = all.first_of(group); }
   };
 
   struct room_of {

@@ -79,7 +79,7 @@ struct look_back_plan {
       for (int bit = RadixBits - 1; bit >= 0; --bit) {
         const auto has_subtree = [&](unsigned tiles) { return (tiles >> first >> bit & 1) != 0; };
         if (!has_subtree(index | next)) continue;
-        const prefix<T, Certain> result{before.then(op, from_bytes<T>(subtrees[first + bit])), true};
+        const prefix<T, Certain> result{before.then(op, from_words(subtrees[first + bit])), true};
         if (has_subtree(index)) before = result;
         if (has_subtree(next)) after = result;
       }

@@ -295,24 +295,31 @@ class block_sorter {
 template <int Threads, int Items, class Job>
 using row_sorter = block_sorter<Threads, Items, Job, decltype(Job::keys), decltype(Job::values)>;
 
-template <int Threads, int Items, int Resident, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident) sort_each_row(Job job, length row, int room) {
-  __shared__ typename row_sorter<Threads, Items, Job>::storage storage;
-  if (const auto count = static_cast<int>(row.get()); count > 0)
-    row_sorter<Threads, Items, Job>(storage, room, job, blockIdx.x * row.capacity, count)
-        .sort(job.keys, job.values, [] {});
-}
+// Rows, or the segments that have claimed a place. One type serves both, to compile one kernel.
+struct sorter_rows {
+  length row;
+  std::int64_t count;
+  tile_claims claims{};
+
+  UPSWEEP_DEVICE std::int64_t size() const {
+    if (claims.control == nullptr) return count;
+    return claims.control->has_wrong_offsets != 0 ? 0
+                                                  : static_cast<std::int64_t>(claims.control->claims >> 32);
+  }
+  UPSWEEP_DEVICE item_span operator[](std::int64_t i) const {
+    if (claims.control == nullptr) return {i * row.capacity, row.get()};
+    return {claims.claimed[i].start, claims.claimed[i].length};
+  }
+};
 
 template <int Threads, int Items, int Resident, class Job>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident) sort_each_claimed(Job job, tile_claims claims) {
-  using sorter = row_sorter<Threads, Items, Job>;
-  __shared__ typename sorter::storage storage;
-  const std::uint64_t count = claims.control->has_wrong_offsets != 0 ? 0 : claims.control->claims >> 32;
+__global__ void UPSWEEP_LAUNCH_BOUNDS(Threads, Resident) sort_each_row(Job job, sorter_rows rows, int room) {
+  __shared__ typename row_sorter<Threads, Items, Job>::storage storage;
   UPSWEEP_KEEP_ROLLED
-  for (std::uint64_t i = blockIdx.x; i < count; i += gridDim.x) {
-    sorter(storage, sorter::capacity, job, claims.claimed[i].start,
-           static_cast<int>(claims.claimed[i].length))
-        .sort(job.keys, job.values, [] {});
+  for (std::int64_t i = blockIdx.x; i < rows.size(); i += gridDim.x) {
+    if (const item_span own = rows[i]; own.count > 0)
+      row_sorter<Threads, Items, Job>(storage, room, job, own.first, static_cast<int>(own.count))
+          .sort(job.keys, job.values, [] {});
     backend::sync_block();
   }
 }

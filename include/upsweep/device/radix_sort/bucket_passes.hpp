@@ -40,7 +40,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
   const std::int64_t share = divide_up<std::int64_t>(n, std::int64_t{gridDim.x} * Threads) * Threads;
   const std::int64_t first = smaller(blockIdx.x * share, n);
   const auto map = near_map<typename key_order<key>::bits_type>::template of<Threads>(*buckets.map, curves);
-  for_each_key<Threads>(keys, first, smaller(first + share, n), [&](const key& one) {
+  for_each_item<Threads>(keys, first, smaller(first + share, n), [&](const key& one) {
     items<word, 1> place{map.line.place_of(buckets.order.unshifted_bits(one))};
     map.bend(place);
     UPSWEEP_UNROLL

@@ -5,26 +5,11 @@
 #include <upsweep/block/histogram.hpp>
 #include <upsweep/core/sort_order.hpp>
 #include <upsweep/device/radix_sort/passes.hpp>
+#include <upsweep/device/tile/load_striped.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
-
-// A block calls use(key) for each in [first, end).
-template <int Threads, class Keys, class Use>
-UPSWEEP_DEVICE void for_each_key(const Keys& keys, std::int64_t first, std::int64_t end, const Use& use) {
-  constexpr int batch = 16 / words_of<item_t<Keys>>;
-  std::int64_t position = first + threadIdx.x;
-  for (; position + (batch - 1) * Threads < end; position += batch * Threads) {
-    items<item_t<Keys>, batch> some;
-    UPSWEEP_UNROLL
-    for (int k = 0; k < batch; ++k) some[k] = device_access{}.read(keys, position + k * Threads);
-    UPSWEEP_UNROLL
-    for (int k = 0; k < batch; ++k) use(some[k]);
-  }
-  UPSWEEP_UNROLL_BY_4
-  for (; position < end; position += Threads) use(device_access{}.read(keys, position));
-}
 
 struct counting_plan {
   sort_tiles tiles;
@@ -62,7 +47,7 @@ __global__ void UPSWEEP_LAUNCH_BOUNDS(Threads)
     digits.clear();
     with_either(plan.control->spreads == 0, keys, spread, [&](const auto& in) {
       const bits_type first_bits = order.bits_of(device_access{}.read(in, place.row_start));
-      for_each_key<Threads>(
+      for_each_item<Threads>(
           in, place.row_start + skipped, place.row_start + skipped + count, [&](const key& one) {
             const bits_type bits = order.bits_of(one);
             differ |= bits ^ first_bits;

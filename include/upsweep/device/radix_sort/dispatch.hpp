@@ -1,6 +1,7 @@
 // Sorts on a device: which kernels run, and in what memory.
 #pragma once
 
+#include <upsweep/device/radix_sort/launch_bins.hpp>
 #include <upsweep/device/radix_sort/launch_buckets.hpp>
 #include <upsweep/device/radix_sort/segment_batch.hpp>
 #include <upsweep/device/runtime/input_copy.hpp>
@@ -76,57 +77,6 @@ void sort_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows
   });
 }
 
-// The kernels in which a block sorts a row or a segment by bins.
-template <class Tuning, class Job, chip Which>
-struct sort_by_bins {
-  static constexpr block_policy block = Tuning::row_sort(Which).block;
-  static constexpr int each = block.items / block.threads;
-  using sorter = row_sorter<block.threads, each, Job>;
-
-  static block_size block_for(int items) {
-    return {block.threads, sorter::launch_bytes(sorter::room_for(items)), true};
-  }
-  static bool fits(const context& gpu, std::int64_t items) {
-    return items <= sorter::capacity &&
-           block_for(static_cast<int>(items)).shared_bytes <= spare_shared_bytes(gpu);
-  }
-
-  // Says whether it took the rows.
-  static bool try_rows(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row) {
-    const row_sort_policy policy = Tuning::row_sort(Which);
-    const row_sort_limit least =
-        rows <= gpu.detail_facts().multiprocessors ? policy.few_rows : policy.many_rows;
-    if (row.capacity < least.length || job.order.passes() < least.passes || !fits(gpu, row.capacity))
-      return false;
-    const auto items = static_cast<int>(row.capacity);
-    launch_blocks(gpu, verb, rows, block_for(items), sort_each_row<block.threads, each, block.resident, Job>,
-                  job, row, sorter::room_for(items));
-    return true;
-  }
-
-  // Sorts the segments of middle length, and returns the lengths that it took. Batches can take up to
-  // `batch_limit`.
-  template <class Offsets>
-  static segment_class take_segments(context& gpu, const char* verb, const Job& job,
-                                     const ragged_shape<Offsets>& ragged, int batch_limit, fault wrong) {
-    const row_sort_limit least = Tuning::row_sort(Which).many_rows;
-    const segment_class wanted{{0, ragged.items}, smaller(least.length, batch_limit), sorter::capacity};
-    const std::int64_t most = smaller(ragged.table.segments, ragged.items / (wanted.longer_than + 1));
-    if (most == 0 || job.order.passes() < least.passes || !fits(gpu, wanted.longest))
-      return {wanted.starts, batch_limit, batch_limit};
-    const lease control = temporary<sort_control>(gpu, verb, 1);
-    const lease claimed = temporary<long_segment>(gpu, verb, most);
-    const tile_claims claims{control.as<sort_control>(), claimed.as<long_segment>(), most, sorter::capacity};
-    require_success(verb, backend::zero(claims.control, sizeof(sort_control), gpu.stream()));
-    for_each_index(gpu, verb, ragged.table.segments + 1,
-                   claim_tiles<Offsets>{ragged.table, ragged.items, wanted, claims, wrong});
-    launch_blocks(gpu, verb, smaller<std::int64_t>(most, 16 * gpu.detail_facts().multiprocessors),
-                  block_for(sorter::capacity), sort_each_claimed<block.threads, each, block.resident, Job>,
-                  job, claims);
-    return wanted;
-  }
-};
-
 // Wide keys have two ways that save passes.
 template <class Tuning, class Job>
 void sort_by_best_way(context& gpu, const char* verb, const Job& job, std::int64_t rows, const length& row,
@@ -164,16 +114,15 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
   const std::int64_t n = ragged.items;
   const fault wrong = prepare_fault(gpu, verb, wrong_offset);
   // Batches take segments of up to `batch_limit` items, and passes those of over `limit`.
-  int batch_limit = batch_capacity<Tuning, Job>(gpu) / 2;
-  std::int64_t limit = batch_limit;
-  if constexpr (sizeof(typename Job::key) > 4) {
-    with_chip(gpu, [&](auto which) {
-      const segment_class taken = sort_by_bins<Tuning, Job, decltype(which)::value>::take_segments(
-          gpu, verb, job, ragged, batch_limit, wrong);
-      batch_limit = static_cast<int>(taken.longer_than);
-      limit = taken.longest;
-    });
-  }
+  const int half_a_batch = batch_capacity<Tuning, Job>(gpu) / 2;
+  std::int64_t batch_limit = half_a_batch;
+  std::int64_t limit = half_a_batch;
+  with_chip(gpu, [&](auto which) {
+    const segment_class taken = sort_by_bins<Tuning, Job, decltype(which)::value>::take_segments(
+        gpu, verb, job, ragged, half_a_batch, wrong);
+    batch_limit = taken.longer_than;
+    limit = taken.longest;
+  });
   with_tile_shape<onesweep_tiling<Tuning, Job>>(gpu, {n, n / ragged.table.segments}, [&](auto tile) {
     using shape = decltype(tile);
     const auto most_in = [&](std::int64_t items, std::int64_t longer_than) {
@@ -194,9 +143,10 @@ void sort_shape(context& gpu, const char* verb, const Job& job, const ragged_sha
           static_cast<unsigned>(items / shape::size / larger<std::int64_t>(most, 1) + 1);
       onesweep<Tuning, shape>(gpu, verb, job, memory, {{0}, n, typical_tiles, claims.claimed}, tiles, 0);
       if (takes_short_ones)
-        launch_batches<Tuning>(gpu, verb, job,
-                               ragged_batches<Offsets>{ragged.table, n, batch_limit, memory.control()},
-                               divide_up<std::int64_t>(n, batch_limit), 2 * batch_limit);
+        launch_batches<Tuning>(
+            gpu, verb, job,
+            ragged_batches<Offsets>{ragged.table, n, static_cast<int>(batch_limit), memory.control()},
+            divide_up<std::int64_t>(n, batch_limit), static_cast<int>(2 * batch_limit));
     };
     const std::int64_t rounds =
         rounds_for<Tuning>(gpu, job, n, most_in(n, limit), n / shape::size + most_in(n, limit));

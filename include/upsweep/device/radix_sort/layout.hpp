@@ -2,7 +2,8 @@
 // tiles.
 #pragma once
 
-#include <upsweep/device/segments/offsets.hpp>
+#include <upsweep/device/runtime/launch.hpp>
+#include <upsweep/device/segments/search.hpp>
 #include <upsweep/device/tile/layout.hpp>
 
 #if UPSWEEP_HAS_DEVICE

@@ -138,7 +138,7 @@ struct scan_agent {
     auto x = blank<packet_values>();
     UPSWEEP_UNROLL
     for (int k = 0; k < TileShape::packet_items; ++k) {
-      const item_place place{starts_row(packet, k), tile.row, tile.warp_tile.position(packet, k)};
+      const item_place place{starts_row(packet, k), tile.row};
       if (k < real_items(packet)) x[k] = job.to_accumulator(given[k], place, device_access{});
     }
     return x;

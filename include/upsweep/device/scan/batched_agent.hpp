@@ -1,11 +1,10 @@
 // The scan of one batched tile, in which a block takes several short rows, or several columns, at once.
 #pragma once
 
-#include <upsweep/core/scan_job.hpp>
 #include <upsweep/device/scan/batched_column.hpp>
 #include <upsweep/device/scan/batched_tree.hpp>
+#include <upsweep/device/scan/shared_chunk.hpp>
 #include <upsweep/device/tile/scheduler.hpp>
-#include <upsweep/warp/chunk_scan.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -23,68 +22,13 @@ struct batched_slot {
   UPSWEEP_DEVICE out_item& out() { return *reinterpret_cast<out_item*>(bytes); }
 };
 
-// Up to a chunk of one line's items, `spacing` slots apart.
-template <class Job, class TileShape>
-struct batched_chunk {
-  using value = typename Job::value;
-  static constexpr int packet_items = TileShape::packet_items;
-  using chunk = chunk_scan<value, packet_items, TileShape::chunk / packet_items, Job::allows_padding>;
-
-  const Job& job;
-  batched_slot<Job>* slots;
+template <class Job>
+struct spaced_slots {
+  batched_slot<Job>* first;
   int spacing;
-  int count;
-  std::int64_t line;
-  bool starts_line;
-  bool ends_line;
 
-  // Of a full chunk, which it also measures.
-  UPSWEEP_DEVICE value total(reach_test<value>& range) const {
-    return chunk::total([&](int packet) { return read(packet, every_item{}); }, every_item{},
-                        on_this_device(job.op), range);
-  }
-
-  UPSWEEP_DEVICE reach_test<value> measure() const {
-    return chunk::measure([&](int packet) { return read(packet, count - packet * packet_items); }, count);
-  }
-
-  // `after` is the last result, if it comes from above.
-  template <bool Certain>
-  UPSWEEP_DEVICE void scan(const reach_test<value>& range, const prefix<value, Certain>& before,
-                           const prefix<value, false>& after, std::int64_t length) const {
-    const auto finish = [&](int packet, const value& previous, const items<value, packet_items>& x,
-                            const items<value, packet_items>& own) {
-      const int left = count - packet * packet_items;
-      if constexpr (Job::writes_along_the_row) put(packet, left, to_exclusive(x, previous), x, own);
-      if (Job::writes_totals && ends_line && left <= packet_items)
-        job.write_total(device_access{}, line, length, pick(x, left - 1));
-    };
-    chunk::scan([&](int packet) { return read(packet, count - packet * packet_items); }, count, before, after,
-                on_this_device(job.op), range, finish);
-  }
-
- private:
-  template <class Count>
-  UPSWEEP_DEVICE items<value, packet_items> read(int packet, Count left) const {
-    auto x = blank<items<value, packet_items>>();
-    UPSWEEP_UNROLL
-    for (int k = 0; k < packet_items; ++k)
-      if (k == 0 || k < left)
-        x[k] = job.to_accumulator(slots[(packet * packet_items + k) * spacing].in(),
-                                  {starts_line && packet + k == 0, line, 0}, device_access{});
-    return x;
-  }
-
-  UPSWEEP_DEVICE void put(int packet, int left, const items<value, packet_items>& before,
-                          const items<value, packet_items>& after,
-                          const items<value, packet_items>& own) const {
-    UPSWEEP_UNROLL
-    for (int k = 0; k < packet_items; ++k)
-      if (k == 0 || k < left)
-        slots[(packet * packet_items + k) * spacing].out() =
-            job.template to_output<item_t<typename Job::out_type>>(before[k], after[k], own[k],
-                                                                   starts_line && packet + k == 0);
-  }
+  UPSWEEP_DEVICE auto& in(int k) const { return first[k * spacing].in(); }
+  UPSWEEP_DEVICE auto& out(int k) const { return first[k * spacing].out(); }
 };
 
 struct batched_prefetch {
@@ -104,11 +48,15 @@ class batched_agent {
   static constexpr bool are_rows = AreRows;
   static constexpr int most_threads = larger(int{TileShape::threads}, warp_width);
 
-  // The items' slots come with the launch.
   struct storage {
     as_words<value> totals[most_threads];
-    std::conditional_t<AreRows, char, typename look_back_type::storage> look_back[TileShape::widest];
   };
+
+  // The items' slots come with the launch, and then what each column's look-back needs.
+  static int launch_bytes(const batched_layout& layout) {
+    const auto columns = static_cast<int>(layout.tiles_down > 1 ? layout.width.value : 0);
+    return slot_bytes(layout) + columns * bytes_of<typename look_back_type::storage>;
+  }
 
   UPSWEEP_DEVICE batched_agent(storage& shared, const Job& job, const batched_layout& layout, int tile,
                                int pass)
@@ -160,7 +108,9 @@ class batched_agent {
   template <bool Certain>
   UPSWEEP_DEVICE void look_back(const tile_states& states, const chunk_tree<value>& tree,
                                 prefix<value, Certain>& before, prefix<value, false>& after) const {
-    const look_back_type line{column_, shared_.look_back[column_.index], states, plan_};
+    auto* const levels = reinterpret_cast<typename look_back_type::storage*>(
+        static_cast<char*>(backend::launch_shared_memory()) + slot_bytes(layout_));
+    const look_back_type line{column_, levels[column_.index], states, plan_};
     const bool takes_part = column_.slabs > 0 && column_.rank < chunks();
     if (takes_part) line.read_levels(chunks(), tree.subtree_ending_at(chunks() - 1), op());
     if (!plan_.looks_back) return;
@@ -178,7 +128,7 @@ class batched_agent {
     for (int next = slab(); next < column_.slabs; next += column_.stride()) {
       chunk.line = column_.line(next);
       chunk.scan(is_full() ? range_ : chunk.measure(), before, after, layout_.length);
-      chunk.slots += column_.stride() * layout_.pitch * column_.width();
+      chunk.slots.first += column_.stride() * layout_.pitch * column_.width();
     }
   }
 
@@ -191,15 +141,18 @@ class batched_agent {
     }
   }
 
-  UPSWEEP_DEVICE batched_chunk<Job, TileShape> first_chunk() const {
+  UPSWEEP_DEVICE shared_chunk<Job, TileShape, spaced_slots<Job>> first_chunk() const {
     const int left = slab() < column_.slabs ? column_.rows - index() * TileShape::chunk : 0;
     const int first = column_.rank * layout_.pitch * column_.width() + column_.index;
     const int count = smaller(left, int{TileShape::chunk});
     const bool starts_line = column_.down == 0 && index() == 0;
     const bool ends_line = column_.down == last_tile() && left <= TileShape::chunk;
-    return {job_, slots() + first, column_.width(), count, column_.line(slab()), starts_line, ends_line};
+    return {job_, {slots() + first, column_.width()}, count, column_.line(slab()), starts_line, ends_line};
   }
 
+  static UPSWEEP_INLINE int slot_bytes(const batched_layout& layout) {
+    return (layout.slots() * bytes_of<batched_slot<Job>> + 15) & -16;
+  }
   static UPSWEEP_DEVICE batched_slot<Job>* slots() {
     return static_cast<batched_slot<Job>*>(backend::launch_shared_memory());
   }

@@ -5,11 +5,12 @@
 #pragma once
 
 #include <upsweep/core/checked_shapes.hpp>
+#include <upsweep/core/small_divisor.hpp>
 
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-template <int Threads, int Chunk, int PacketItems, int Widest, int Resident, int RadixBits>
+template <int Threads, int Chunk, int PacketItems, int Resident, int RadixBits>
 struct batched_shape {
   static constexpr int threads = Threads;
   static constexpr int chunk = Chunk;
@@ -18,21 +19,6 @@ struct batched_shape {
   static constexpr int radix_bits = RadixBits;
   // An odd number of rows from chunk to chunk keeps neighbouring threads off one bank.
   static constexpr int pitch = Chunk | 1;
-  // Of a batched tile that looks back. Each column has a tile state, so a wider and shorter batched tile
-  // would take more scratch.
-  static constexpr int widest = Widest;
-};
-
-// Divides numbers below 2^16 in one multiplication.
-struct small_divisor {
-  std::uint32_t value;
-  std::uint32_t reciprocal;
-
-  small_divisor(int divisor) : value(divisor), reciprocal((1U << 31) / divisor + 1) {}
-
-  UPSWEEP_INLINE int divide(unsigned x) const {
-    return static_cast<int>(std::uint64_t{2 * x} * reciprocal >> 32);
-  }
 };
 
 struct batched_layout {
@@ -51,27 +37,31 @@ struct batched_layout {
   std::int64_t tiles;
 
   int threads() const { return divide_up(static_cast<int>(stride.value * width.value), 32) * 32; }
-  int slots() const { return slabs * static_cast<int>(chunks.value * width.value) * pitch; }
+  UPSWEEP_INLINE int slots() const { return slabs * static_cast<int>(chunks.value * width.value) * pitch; }
+};
+
+struct batched_limits {
+  int threads;
+  int pitch;   // the slots of each thread
+  int widest;  // of a tile that looks back, since a wider and shorter one would take more scratch
 };
 
 template <class TileShape>
-batched_layout plan_batched_tiles(const axis_shape& shape) {
+batched_layout plan_batched_tiles(const axis_shape& shape, batched_limits limits) {
   const std::int64_t inner = shape.inner;
   const std::int64_t line_chunks = divide_up<std::int64_t>(shape.length, TileShape::chunk);
-  const bool holds_lines =
-      line_chunks <= TileShape::threads / smaller<std::int64_t>(inner, TileShape::widest);
-  const int most = holds_lines ? TileShape::threads / static_cast<int>(line_chunks) : TileShape::widest;
+  const bool holds_lines = line_chunks <= limits.threads / smaller<std::int64_t>(inner, limits.widest);
+  const int most = holds_lines ? limits.threads / static_cast<int>(line_chunks) : limits.widest;
   // A few groups of columns share them evenly. Many stay aligned, as a narrow last one then costs little.
   const int width =
       inner < 8 * most
           ? static_cast<int>(divide_up<std::int64_t>(inner, divide_up<std::int64_t>(inner, most)))
           : power_of_two_down(most);
-  const int chunks =
-      holds_lines ? static_cast<int>(line_chunks) : power_of_two_down(TileShape::threads / width);
-  const int stride = holds_lines ? TileShape::threads / width / chunks * chunks : chunks;
+  const int chunks = holds_lines ? static_cast<int>(line_chunks) : power_of_two_down(limits.threads / width);
+  const int stride = holds_lines ? limits.threads / width / chunks * chunks : chunks;
   const int rows = holds_lines ? static_cast<int>(shape.length) : chunks * TileShape::chunk;
   const int pitch = smaller(rows | 1, int{TileShape::pitch});
-  const int slabs = holds_lines ? stride / chunks * (TileShape::pitch / pitch) : 1;
+  const int slabs = holds_lines ? stride / chunks * (limits.pitch / pitch) : 1;
 
   const std::int64_t groups = divide_up<std::int64_t>(inner, width);
   const std::int64_t if_across = divide_up<std::int64_t>(groups, slabs) * shape.outer;

@@ -14,7 +14,7 @@ struct chunk_tree {
   int spacing;
   int index;
 
-  UPSWEEP_DEVICE T subtree_ending_at(int chunk) const { return from_bytes<T>(totals[chunk * spacing]); }
+  UPSWEEP_DEVICE T subtree_ending_at(int chunk) const { return from_words(totals[chunk * spacing]); }
 
   template <class Op>
   UPSWEEP_DEVICE void up_sweep(T total, bool is_full, int chunks, const Op& op) const {
@@ -81,7 +81,7 @@ struct column_look_back {
     }
     backend::sync_block();
     if (!takes_part) return {start, blank<T>()};
-    return {{from_bytes<T>(subtrees[0]), Certain || plan.index > 0}, from_bytes<T>(subtrees[1])};
+    return {{from_words(subtrees[0]), Certain || plan.index > 0}, from_words(subtrees[1])};
   }
 
   // Waits for the earlier groups, and notes their subtrees. Returns the level's total, if `own` completes it.
@@ -103,7 +103,7 @@ struct column_look_back {
     auto totals = blank<items<T, radix>>();
     UPSWEEP_UNROLL
     for (int sibling = 0; sibling < radix; ++sibling)
-      totals[sibling] = sibling < digit ? from_bytes<T>(pieces[sibling]) : own;
+      totals[sibling] = sibling < digit ? from_words(pieces[sibling]) : own;
     up_sweep(totals, plan.known_groups(level), op);
     // The up-sweep leaves each subtree at its last place. Group 6 (binary 110) follows groups 0 to 3 and
     // groups 4 and 5, which are the first halves of the aligned 8 and the aligned 4 around it, and so finds

@@ -4,6 +4,7 @@
 #include <upsweep/core/scan_call.hpp>
 #include <upsweep/device/scan/agent.hpp>
 #include <upsweep/device/scan/batched_agent.hpp>
+#include <upsweep/device/segments/launch_flat.hpp>
 #include <upsweep/device/tile/dispatch.hpp>
 
 #if UPSWEEP_HAS_DEVICE
@@ -44,57 +45,80 @@ struct total_of_empty_line {
   UPSWEEP_DEVICE void operator()(std::int64_t line) const { job.write_empty_total(device_access{}, line); }
 };
 
-template <class Tuning, class Job>
-struct batched_tiling {
-  static constexpr int value_bytes = tuned_bytes<typename Job::value>;
+template <class Job>
+inline constexpr bool has_narrow_items = sizeof(typename staged_types<typename Job::in_type>::reused) < 4;
 
-  static constexpr batched_policy policy(chip which) {
-    return Tuning::batched(which, value_bytes, has_fast_path<typename Job::value>);
+// If so, it writes the totals.
+template <class Job>
+bool takes_no_items(context& gpu, const char* verb, const Job& job, const axis_shape& lines) {
+  if constexpr (Job::writes_totals) {
+    if (lines.items == 0) for_each_index(gpu, verb, lines.results, total_of_empty_line<Job>{job});
   }
-  static constexpr tile_fit fit(tile_policy tile) {
-    return fit_batched_tile(tile, bytes_of<batched_slot<Job>>, value_bytes);
-  }
-};
+  return lines.items == 0;
+}
 
-template <class Agent, class Job>
-void launch_batched(context& gpu, const char* verb, const Job& job, const axis_shape& lines,
-                    int prefetch_bytes) {
-  using shape = typename Agent::shape;
+template <class Tuning, bool Reversed, bool AreRows, class Job, chip Which>
+class batched_lines {
   using value = typename Job::value;
-  const batched_layout layout = plan_batched_tiles<shape>(lines);
-  const block_size block{Agent::are_rows ? Agent::most_threads : layout.threads(),
-                         layout.slots() * bytes_of<batched_slot<Job>>, has_fast_path<value>};
-  const int columns = static_cast<int>(layout.width.value);
-  const tile_grid grid{layout.tiles, layout.tiles_down, columns, words_of<value>, shape::radix_bits, block};
+  static constexpr int slot_bytes = bytes_of<batched_slot<Job>>;
+  static constexpr batched_policy policy =
+      Tuning::batched(Which, tuned_bytes<value>, has_fast_path<value>, AreRows);
+  static constexpr tile_fit fit = fit_batched_tile(policy.tile, slot_bytes, tuned_bytes<value>);
+  static constexpr int most_threads = AreRows || slot_bytes > 16 ? fit.threads : policy.tile.threads;
+  using shape =
+      batched_shape<most_threads, fit.items, fit.packet_items, policy.tile.resident, policy.radix_bits>;
+  using agent = batched_agent<shape, Reversed, AreRows, Job>;
 
-  // Prefetching in the order of memory helps only if the tiles that lie side by side cover little of it.
-  const double items_each = static_cast<double>(lines.items) / static_cast<double>(layout.tiles);
-  const auto ahead =
-      static_cast<int>(prefetch_bytes / (items_each * bytes_of<item_t<typename Job::in_type>>));
-  const bool prefetches = Job::writes_along_the_row && 4 * layout.tiles_across <= ahead;
-  launch_tiles(gpu, verb, grid, consume_batched_tiles<Agent, Job>, job, layout,
-               batched_prefetch{prefetches ? ahead : 0, items_each});
-}
+ public:
+  static constexpr int longest_row = fit.size();
 
-template <class Tuning, bool Reversed, bool AreRows, class Job>
-void scan_in_batched_tiles(context& gpu, const char* verb, const Job& job, const axis_shape& lines) {
-  if (lines.items == 0) {
-    if constexpr (Job::writes_totals) for_each_index(gpu, verb, lines.results, total_of_empty_line<Job>{job});
-    return;
+  batched_lines(context& gpu, const axis_shape& lines) : gpu_(gpu), lines_(lines), layout_(best_layout()) {}
+
+  bool looks_back() const { return layout_.tiles_down > 1; }
+
+  void run(const char* verb, const Job& job) const {
+    const int bytes = agent::launch_bytes(layout_);
+    const block_size block{AreRows ? agent::most_threads : layout_.threads(), bytes,
+                           bytes + sizeof(typename agent::storage) > 47 << 10};
+    const int columns = static_cast<int>(layout_.width.value);
+    const tile_grid grid{layout_.tiles,   layout_.tiles_down, columns,
+                         words_of<value>, shape::radix_bits,  block};
+
+    // Prefetching in the order of memory helps only if the tiles that lie side by side cover little of it.
+    const double items_each = static_cast<double>(lines_.items) / static_cast<double>(layout_.tiles);
+    const auto ahead =
+        static_cast<int>(policy.prefetch_bytes / (items_each * bytes_of<item_t<typename Job::in_type>>));
+    const bool prefetches = Job::writes_along_the_row && 4 * layout_.tiles_across <= ahead;
+    tile_launch(gpu_, verb, grid)
+        .run(consume_batched_tiles<agent, Job>, job, layout_,
+             batched_prefetch{prefetches ? ahead : 0, items_each});
   }
-  with_chip(gpu, [&](auto which) {
-    using tiling = batched_tiling<Tuning, Job>;
-    constexpr batched_policy policy = tiling::policy(decltype(which)::value);
-    constexpr tile_fit fit = tiling::fit(policy.tile);
-    // Each column has a tile state, so there is one column of words to a KiB of tile.
-    constexpr int kibibytes = fit.threads * larger(policy.tile.thread_bytes, 128) / 1024;
-    constexpr int widest = power_of_two_down(kibibytes / divide_up(int{tiling::value_bytes}, 4));
-    using shape = batched_shape<fit.threads, fit.items, fit.packet_items, widest, policy.tile.resident,
-                                policy.radix_bits>;
-    launch_batched<batched_agent<shape, Reversed, AreRows, Job>>(gpu, verb, job, lines,
-                                                                 policy.prefetch_bytes);
-  });
-}
+
+ private:
+  // Each column has a tile state, so there is one column of words to a KiB of tile.
+  batched_layout layout_for(int threads, int pitch) const {
+    const int kibibytes = threads * larger(policy.tile.thread_bytes, 128) / 1024;
+    const int widest = power_of_two_down(kibibytes / divide_up(int{tuned_bytes<value>}, 4));
+    return plan_batched_tiles<shape>(lines_, {threads, pitch, widest});
+  }
+
+  // The policy's threads may be more than fit the usual tile. Short lines have room for them. Where a tile's
+  // edges cut sectors of memory, or its width wastes threads, a larger tile pays for its size.
+  batched_layout best_layout() const {
+    const int short_pitch = (fit.size() / most_threads) | 1;
+    if (lines_.length <= short_pitch) return layout_for(most_threads, short_pitch);
+    const batched_layout usual = layout_for(fit.threads, shape::pitch);
+    const bool is_aligned = lines_.inner * slot_bytes % 32 == 0 || usual.width.value == lines_.inner;
+    if (usual.tiles_down == 1 || (is_aligned && 4 * usual.width.value * usual.stride.value > 3 * fit.threads))
+      return usual;
+    const batched_layout large = layout_for(most_threads, shape::pitch);
+    return agent::launch_bytes(large) <= spare_shared_bytes(gpu_) ? large : usual;
+  }
+
+  context& gpu_;
+  axis_shape lines_;
+  batched_layout layout_;
+};
 
 template <class Context, class Job, bool Reversed, if_context<Context> = true>
 void run_scan(Context& gpu, const char* verb, const Job& job, const flat_shape& shape,
@@ -108,25 +132,41 @@ void run_scan(Context& gpu, const char* verb, const Job& job, const counted_shap
   scan_in_tiles<typename Context::tuning, Reversed>(gpu, verb, job, counted_layout{shape.n});
 }
 
-// Rows that fill at least half a large tile get tiles of their own, and shorter ones share a batched tile.
+// Rows that fill at least half a large tile get tiles of their own, and shorter ones share one. A batched
+// tile moves items singly, so those of under a word take a ragged tile.
 template <class Context, class Job, bool Reversed, if_context<Context> = true>
 void run_scan(Context& gpu, const char* verb, const Job& job, const rows_shape& shape,
               direction<Reversed> /*way*/) {
   using tuning = typename Context::tuning;
   using own = scan_tiling<tuning, Job>;
-  using batched = batched_tiling<tuning, Job>;
-  const chip which = chip_of(gpu);
-  if (shape.length <= smaller(own::fit(own::policy(which).large).size() / 2,
-                              batched::fit(batched::policy(which).tile).size()))
-    return scan_in_batched_tiles<tuning, Reversed, true>(gpu, verb, job, shape);
-  scan_in_tiles<tuning, Reversed, tile_size::large>(gpu, verb, job, rows_layout{shape.outer, shape.length});
+  if (takes_no_items(gpu, verb, job, shape)) return;
+  with_chip(gpu, [&](auto which) {
+    using ragged = flat_segments<tuning, Reversed, Job, decltype(which)::value>;
+    using batched = batched_lines<tuning, Reversed, true, Job, decltype(which)::value>;
+    const bool is_short = shape.length <= own::fit(own::policy(which).large).size() / 2;
+    if constexpr (has_narrow_items<Job> && ragged::is_possible) {
+      if (is_short && shape.length <= ragged::longest_row) return ragged::run(gpu, verb, job, shape);
+    } else {
+      if (is_short && shape.length <= batched::longest_row) return batched(gpu, shape).run(verb, job);
+    }
+    scan_in_tiles<tuning, Reversed, tile_size::large>(gpu, verb, job, rows_layout{shape.outer, shape.length});
+  });
 }
 
+// Where there are enough columns, a walk down them saves the look-back, and moves narrow items in vectors.
 template <class Context, class Job, bool Reversed, if_context<Context> = true>
 void run_scan(Context& gpu, const char* verb, const Job& job, const axis_shape& shape,
               direction<Reversed> way) {
+  using tuning = typename Context::tuning;
   if (shape.inner == 1) return run_scan(gpu, verb, job, rows_shape{shape}, way);
-  scan_in_batched_tiles<typename Context::tuning, Reversed, false>(gpu, verb, job, shape);
+  if (takes_no_items(gpu, verb, job, shape)) return;
+  with_chip(gpu, [&](auto which) {
+    const batched_lines<tuning, Reversed, false, Job, decltype(which)::value> batched(gpu, shape);
+    const column_walk<tuning, Reversed, false, Job, decltype(which)::value> walk(gpu, verb, job, shape.inner);
+    const bool gains = batched.looks_back() || (has_narrow_items<Job> && shape.inner % 16 == 0);
+    if (gains && walk.suits(shape)) return walk.run(shape);
+    batched.run(verb, job);
+  });
 }
 
 }  // namespace UPSWEEP_KERNELS

@@ -65,27 +65,55 @@ struct tile_grid {
   bool orders_memory = false;
 };
 
-// Launches kernel(arguments..., scheduler, states) once, or under never_wait once for each level and once
-// more.
-template <class... Parameters, class... Arguments>
-void launch_tiles(context& gpu, const char* verb, const tile_grid& grid, void (*kernel)(Parameters...),
-                  const Arguments&... arguments) {
-  const bool waits = grid.longest_row > 1 && grid.tiles <= most_blocks;
-  const int ticket_words = smaller(grid.state_words, 16);
-  const std::int64_t words = waits ? ticket_words + grid.tiles * grid.states_per_tile * grid.state_words : 0;
-  const lease memory = gpu.detail_scratch().tagged(verb, words * sizeof(std::uint64_t));
-  const progress mode = waits ? gpu.options().progress : progress::launch_order;
-  const tile_scheduler scheduler{mode == progress::ticket ? memory.as<std::uint32_t>() : nullptr};
-
-  const auto launch_pass = [&](int pass) {
-    const tile_states states{waits ? memory.as<std::uint64_t>() + ticket_words : nullptr, memory.epoch(),
-                             static_cast<std::uint32_t>(grid.state_words), pass, grid.orders_memory};
-    launch_blocks(gpu, verb, grid.tiles, grid.block, kernel, arguments..., scheduler, states);
-  };
-  if (mode != progress::never_wait) return launch_pass(tile_states::only_pass);
-  for (int level = 0; (grid.longest_row - 1) >> level * grid.radix_bits != 0; ++level) launch_pass(level);
-  launch_pass(tile_states::last_pass);
+// States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far as that
+// stays well under 1% of the input.
+template <class State>
+constexpr int state_words(int tile_bytes) {
+  return larger(int{words_of<State>}, power_of_two_down(smaller(tile_bytes / 1024, 16)));
 }
+
+// Holds the ticket and the tile states of a grid.
+class tile_launch {
+ public:
+  tile_launch(context& gpu, const char* verb, const tile_grid& grid, bool has_spare_word = false)
+      : gpu_(gpu),
+        verb_(verb),
+        grid_(grid),
+        waits_(grid.longest_row > 1 && grid.tiles <= most_blocks),
+        ticket_words_(smaller(grid.state_words, 16)),
+        words_(ticket_words_ + (waits_ ? grid.tiles * grid.states_per_tile * grid.state_words : 0)),
+        memory_(gpu.detail_scratch().tagged(
+            verb, waits_ || has_spare_word ? (words_ + has_spare_word) * sizeof(std::uint64_t) : 0)) {}
+
+  // For a word tagged with the epoch.
+  std::uint64_t* spare_word() const { return memory_.as<std::uint64_t>() + words_; }
+  std::uint32_t epoch() const { return memory_.epoch(); }
+
+  // Launches kernel(arguments..., scheduler, states) once, or under never_wait once for each level and once
+  // more.
+  template <class... Parameters, class... Arguments>
+  void run(void (*kernel)(Parameters...), const Arguments&... arguments) const {
+    const progress mode = waits_ ? gpu_.options().progress : progress::launch_order;
+    const tile_scheduler scheduler{mode == progress::ticket ? memory_.as<std::uint32_t>() : nullptr};
+    const auto launch_pass = [&](int pass) {
+      const tile_states states{waits_ ? memory_.as<std::uint64_t>() + ticket_words_ : nullptr, epoch(),
+                               static_cast<std::uint32_t>(grid_.state_words), pass, grid_.orders_memory};
+      launch_blocks(gpu_, verb_, grid_.tiles, grid_.block, kernel, arguments..., scheduler, states);
+    };
+    if (mode != progress::never_wait) return launch_pass(tile_states::only_pass);
+    for (int level = 0; (grid_.longest_row - 1) >> level * grid_.radix_bits != 0; ++level) launch_pass(level);
+    launch_pass(tile_states::last_pass);
+  }
+
+ private:
+  context& gpu_;
+  const char* verb_;
+  tile_grid grid_;
+  bool waits_;
+  int ticket_words_;
+  std::int64_t words_;
+  lease memory_;
+};
 
 // The kernel of every agent that takes tiles of rows: scan_agent, select_agent and reduce_by_key_agent.
 template <class Agent, class Task, class Layout>
@@ -108,10 +136,7 @@ void dispatch_agent(context& gpu, const char* verb, const Task& task, const Layo
         using shape = decltype(tile);
         using agent = typename Tiling::template agent<shape>;
         constexpr int tile_bytes = shape::size * Tiling::needs.item_bytes;
-        // States far apart keep readers and writers from queueing, so each gets up to a 128-byte line, as far
-        // as that stays well under 1% of the input.
-        constexpr int spacing = power_of_two_down(smaller(tile_bytes / 1024, 16));
-        constexpr int words = larger(int{words_of<typename agent::state>}, spacing);
+        constexpr int words = state_words<typename agent::state>(tile_bytes);
         const std::int64_t per_row = tiles_in_row<shape>(layout.longest_row());
         const std::int64_t tiles = layout.rows() * per_row;
         // Where all tiles can be resident at once, they ask for all the input at once anyway.
@@ -120,7 +145,7 @@ void dispatch_agent(context& gpu, const char* verb, const Task& task, const Layo
         const int ahead = tiles > resident ? Tiling::policy(chip_of(gpu)).prefetch_bytes / tile_bytes : 0;
         const tile_grid grid{tiles, per_row, 1, words, shape::radix_bits, {shape::threads}, orders_memory};
         const tiled_rows<Layout> rows{layout, static_cast<int>(per_row), ahead * shape::size};
-        launch_tiles(gpu, verb, grid, consume_tiles<agent, Task, Layout>, task, rows);
+        tile_launch(gpu, verb, grid).run(consume_tiles<agent, Task, Layout>, task, rows);
       });
 }
 

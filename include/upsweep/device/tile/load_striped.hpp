@@ -43,6 +43,22 @@ class striped_tile {
   int left_;
 };
 
+// A block calls use(item) for each in [first, end).
+template <int Threads, class In, class Use>
+UPSWEEP_DEVICE void for_each_item(const In& in, std::int64_t first, std::int64_t end, const Use& use) {
+  constexpr int batch = 16 / words_of<item_t<In>>;
+  std::int64_t position = first + threadIdx.x;
+  for (; position + (batch - 1) * Threads < end; position += batch * Threads) {
+    items<item_t<In>, batch> some;
+    UPSWEEP_UNROLL
+    for (int k = 0; k < batch; ++k) some[k] = device_access{}.read(in, position + k * Threads);
+    UPSWEEP_UNROLL
+    for (int k = 0; k < batch; ++k) use(some[k]);
+  }
+  UPSWEEP_UNROLL_BY_4
+  for (; position < end; position += Threads) use(device_access{}.read(in, position));
+}
+
 }  // namespace UPSWEEP_KERNELS
 }  // namespace upsweep::detail
 #endif

@@ -51,7 +51,8 @@ struct top_k_planner {
     // Where multiprocessors would idle, they share the ordering too: 2,048 of one row of 131,072 take 12.9
     // us, and not 14.8.
     if (best.limits.parts > 1 && best.limits.bands == 1) {
-      const band_launch narrow = in({policy.large.threads, policy.large.items / 2, policy.large.resident});
+      band_launch narrow = in({policy.large.threads, policy.large.items / 2, policy.large.resident});
+      narrow.micros = smaller(narrow.micros, best.micros);
       if (rows.most * narrow.limits.bands * best.limits.parts <= at_hand.multiprocessors) return narrow;
     }
     if (best.limits.bands > 1) consider({policy.large.threads, policy.most_room, 1});
