@@ -162,7 +162,8 @@ void run_scan(Context& gpu, const char* verb, const Job& job, const axis_shape& 
   if (takes_no_items(gpu, verb, job, shape)) return;
   with_chip(gpu, [&](auto which) {
     const batched_lines<tuning, Reversed, false, Job, decltype(which)::value> batched(gpu, shape);
-    const column_walk<tuning, Reversed, false, Job, decltype(which)::value> walk(gpu, verb, job, shape.inner);
+    const column_walk<tuning, Reversed, false, Job, decltype(which)::value> walk(
+        gpu, verb, job, shape.outer * shape.length, shape.inner);
     const bool gains = batched.looks_back() || (has_narrow_items<Job> && shape.inner % 16 == 0);
     if (gains && walk.suits(shape)) return walk.run(shape);
     batched.run(verb, job);

@@ -21,7 +21,8 @@ void walk_segments(Context& gpu, const char* verb, const Job& job, const ragged_
                    std::int64_t inner, direction<Reversed> /*way*/) {
   if (shape.results == 0) return;
   with_chip(gpu, [&](auto which) {
-    column_walk<typename Context::tuning, Reversed, true, Job, decltype(which)::value>(gpu, verb, job, inner)
+    column_walk<typename Context::tuning, Reversed, true, Job, decltype(which)::value>(
+        gpu, verb, job, shape.rows.capacity, inner)
         .run(shape.table, shape.rows);
   });
 }

@@ -28,19 +28,19 @@ class column_walk {
   static constexpr std::int64_t longest_piece = 1 << 29;
 
  public:
-  column_walk(context& gpu, const char* verb, const Job& job, std::int64_t inner)
+  column_walk(context& gpu, const char* verb, const Job& job, std::int64_t rows, std::int64_t inner)
       : gpu_(gpu),
         verb_(verb),
         job_(job),
         inner_(inner),
-        width_(best_width()),
+        width_(best_width(rows)),
         groups_(divide_up<std::int64_t>(inner, width_)) {}
 
-  // Whether whole lines are enough to keep every multiprocessor busy, and rows wide enough to fill tiles with
-  // no gaps.
+  // Whether whole lines are enough to keep every multiprocessor busy, and to fill tiles that have no gaps.
   bool suits(const axis_shape& lines) const {
     return lines.outer * groups_ >= busy_blocks() && lines.length <= longest_piece &&
-           2 * inner_ >= policy.columns && 4 * inner_ >= 3 * groups_ * width_;
+           2 * lines.outer * lines.length >= ranks() * shape::chunk && 2 * inner_ >= policy.columns &&
+           4 * inner_ >= 3 * groups_ * width_;
   }
 
   void run(const axis_shape& lines) const {
@@ -100,14 +100,18 @@ class column_walk {
   }
 
   // The one that leaves the fewest threads idle. A tile's edge may cut a sector of memory, which two blocks
-  // then move, so such tiles are wider.
-  int best_width() const {
+  // then move, so such tiles are wider. So are those that few rows would leave empty.
+  int best_width(std::int64_t rows) const {
     if (fixed_width != 0) return fixed_width;
     constexpr int sector_items = larger(32 / bytes_of<typename ragged_memory<shape, Job>::reused_item>, 1);
     constexpr int fits = larger(smaller(shape::threads, 1024 / bytes_of<value>), 1);
     const bool is_aligned = inner_ % sector_items == 0;
-    const int usual =
-        smaller(is_aligned ? policy.columns : (AreSegments ? 4 : 8) * policy.columns, int{fits});
+    const int filling = power_of_two_down(static_cast<int>(shape::threads * shape::chunk / (rows + 1)));
+    const int usual = smaller(larger(policy.columns * (is_aligned    ? 1
+                                                       : AreSegments ? 4
+                                                                     : 8),
+                                     filling),
+                              int{fits});
     if (inner_ <= smaller(usual + usual / 2, int{fits})) return static_cast<int>(inner_);
     const auto busy_threads = [&](int width) {
       return static_cast<double>(inner_) / static_cast<double>(divide_up<std::int64_t>(inner_, width)) *
