@@ -100,11 +100,6 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
       }),
       with_arrays([](arrays& a) { up::partition(a.gpu, a.in, a.out, a.more, a.count, n, is_odd{}); }),
       with_arrays([](arrays& a) { up::reduce_by_key(a.gpu, a.in, a.in, a.out, a.more, a.count, n); }),
-      with_arrays([](arrays& a) {
-        const auto keys = make_array(a.gpu, tabulate(n, [](auto i) { return static_cast<int>(i / 5); }));
-        up::reduce_by_key(a.gpu, keys, a.in, a.out, a.more, a.count, n);
-        a.gpu.wait();
-      }),
       with_arrays([](arrays& a) { up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, 400); }),
       with_arrays([](arrays& a) {
         up::sort_pairs(a.gpu, a.in, a.in, a.out, a.more, up::rows{5, n / 5}, up::ascending.bits(0, 8));

@@ -109,7 +109,8 @@ class batched_lines {
     if (lines_.length <= short_pitch) return layout_for(most_threads, short_pitch);
     const batched_layout usual = layout_for(fit.threads, shape::pitch);
     const bool is_aligned = lines_.inner * slot_bytes % 32 == 0 || usual.width.value == lines_.inner;
-    if (usual.tiles_down == 1 || (is_aligned && 4 * usual.width.value * usual.stride.value > 3 * fit.threads))
+    if (usual.tiles_down == 1 ||
+        (is_aligned && 8 * usual.width.value * usual.stride.value >= 7 * fit.threads))
       return usual;
     const batched_layout large = layout_for(most_threads, shape::pitch);
     return agent::launch_bytes(large) <= spare_shared_bytes(gpu_) ? large : usual;

@@ -33,7 +33,6 @@ struct results_at_heads : computed_view<Item> {
   const tile_flags<TileShape>& heads;  // without the head that opens the array
   std::int64_t origin;
   std::int64_t runs_ended;
-  mutable Item* packed;  // where the lane's next result goes, unless it stays in its place
 
   UPSWEEP_DEVICE void put(const device_access& access, std::int64_t position, const Item& result) const {
     const auto j = static_cast<int>(position - origin);
@@ -43,18 +42,7 @@ struct results_at_heads : computed_view<Item> {
   }
 };
 
-template <class SharedTile, class Item, class Out, class TileShape, class WarpTile, int PacketItems,
-          std::enable_if_t<!std::is_same_v<SharedTile, no_shared_tile>, bool> = true>
-UPSWEEP_DEVICE void put_packet(SharedTile& shared, const results_at_heads<Item, Out, TileShape>& out,
-                               const WarpTile& warp_tile, int packet, const items<Item, PacketItems>& x) {
-  if (out.packed == nullptr) return warp_tile.write(shared, packet, x);
-  const word bits = out.heads.from(warp_tile.packet_start(packet));
-  UPSWEEP_UNROLL
-  for (int k = 0; k < PacketItems; ++k)
-    if ((bits >> k & 1) != 0) *out.packed++ = x[k];
-}
-
-// Results stay in shared memory, and go out together with the keys.
+// Results stay in their shared tile, and go out together with the keys.
 template <class SharedTile, class Item, class Out, class TileShape, class WarpTile>
 UPSWEEP_DEVICE void store_shared_tile(SharedTile& /*shared*/,
                                       const results_at_heads<Item, Out, TileShape>& /*out*/,
@@ -101,19 +89,7 @@ struct reduce_by_key_agent {
   using tile_type = typename scanner::tile_type;
   static constexpr bool all_tiles_write = true;
 
-  using key = typename types::key;
-  using item = typename types::item;
-
-  // A warp with many heads packs their keys while the cache still has them, and later their results in the
-  // same place. There is room for runs of 4, as far as a block's 48 KB allow.
-  static constexpr bool may_pack = TileShape::uses_shared && is_number<key> && is_number<item>;
-  static constexpr int entry_bytes = larger(bytes_of<key>, bytes_of<item>);
-  static constexpr int packed_room =
-      clamp(((44 << 10) - bytes_of<typename scanner::storage>) / TileShape::warps / entry_bytes, 1,
-            may_pack ? warp_width* TileShape::items * 5 / 16 : 1);
-
   struct storage : scanner::storage {
-    aligned_bytes<may_pack ? entry_bytes : 1> packed[TileShape::warps][packed_room];
     int warp_heads[TileShape::warps];
     std::int64_t heads_before_tile;
   };
@@ -138,8 +114,6 @@ struct reduce_by_key_agent {
     const adding_heads<decltype(scan.op())> op{scan.op()};
     const state published = look_back.publish({tile_heads, total}, op);
     if (!tile.plan.looks_back) return;
-    const bool packs = may_pack && my_heads > 0 && my_heads <= packed_room && !heads.are_few(my_heads);
-    if (packs) pack_keys();
     constexpr bool is_certain = std::is_same_v<decltype(job.start()), prefix<value, true>>;
     const auto ends =
         look_back.wait_for_prefix(published, prefix<state, is_certain>{{0, job.start().value}}, op);
@@ -150,18 +124,9 @@ struct reduce_by_key_agent {
     job.out.runs_ended = shared.heads_before_tile + heads_in_warps(team.warp_index());
     // The last run ends with the array, as the total of the row that is numbered like it.
     const std::int64_t last_run = shared.heads_before_tile + tile_heads;
-    if (packs) {
-      send_packed<key>(runs.keys_out, job.out.runs_ended + 1, my_heads);
-      job.out.packed = packed<item>() + heads.count_before_chunk();
-      full_warp{}.sync();
-    }
     scan.scan_chunk(chunk_bounds, last_run);
     scan.store();
-    if (packs) {
-      send_packed<item>(runs.out, job.out.runs_ended, my_heads);
-    } else {
-      store_runs(scan.mine().output(), my_heads, job.out.runs_ended);
-    }
+    store_runs(scan.mine().output(), my_heads, job.out.runs_ended);
     if (team.rank() == 0) finish(last_run);
   }
 
@@ -169,7 +134,7 @@ struct reduce_by_key_agent {
   UPSWEEP_DEVICE job_type make_scan() const {
     const typename types::rule rule{{{runs.rule.op}, runs.rule}};
     const typename types::input in{{}, runs.in, {{}, runs.keys}};
-    const typename job_type::out_type out{{}, runs.out, heads, tile.warp_tile.origin, 0, nullptr};
+    const typename job_type::out_type out{{}, runs.out, heads, tile.warp_tile.origin, 0};
     if constexpr (job_type::writes_totals) {
       return {rule, in, out, runs.out};
     } else {
@@ -183,32 +148,11 @@ struct reduce_by_key_agent {
     return sum;
   }
 
-  template <class T>
-  UPSWEEP_DEVICE T* packed() const {
-    return reinterpret_cast<T*>(shared.packed[team.warp_index()]);
-  }
-
-  UPSWEEP_DEVICE void pack_keys() const {
-    if constexpr (may_pack && !is_discard<decltype(runs.keys_out.out)>) {
-      const auto& warp_tile = tile.warp_tile;
-      const auto keep = [&](int rank, key first) { packed<key>()[rank] = first; };
-      const auto key_at = [&](int j) { return device_access{}.read(runs.keys, warp_tile.origin + j); };
-      if (warp_tile.is_full) return heads.pack(key_at, keep);
-      heads.pack([&](int j) { return key_at(smaller(j, warp_tile.count - 1)); }, keep);
-    }
-  }
-
-  template <class T, class Out>
-  UPSWEEP_DEVICE void send_packed([[maybe_unused]] const bounded_view<Out>& out,
-                                  [[maybe_unused]] std::int64_t start, [[maybe_unused]] int count) const {
-    if constexpr (may_pack && !is_discard<Out>)
-      send_ranks(out, start, 0, count, [&](int rank) { return packed<T>()[rank]; });
-  }
-
   // Each head writes its own key, and the result of the run before it.
   template <class SharedTile>
   UPSWEEP_DEVICE void store_runs([[maybe_unused]] SharedTile& results, int count,
                                  std::int64_t runs_ended) const {
+    using key = typename types::key;
     [[maybe_unused]] const int room = room_in(runs.out, runs_ended);
     const int key_room = room_in(runs.keys_out, runs_ended + 1);
     heads.for_each(
@@ -221,7 +165,7 @@ struct reduce_by_key_agent {
                                    head.rank, [&] { return first; });
           if constexpr (TileShape::uses_shared) {
             write_if<true>(head.is_set && head.rank < room, runs.out.out, runs_ended, head.rank,
-                           [&] { return results.template read_item<item>(head.j); });
+                           [&] { return results.template read_item<typename types::item>(head.j); });
           }
         });
   }

@@ -81,15 +81,6 @@ struct tile_flags {
   // In every lane.
   UPSWEEP_DEVICE int count() const { return balanced_total(full_warp{}, count_in_lane(), plus{}); }
 
-  // Of the set bits before the calling lane's own items. Called by the whole warp.
-  UPSWEEP_DEVICE int count_before_chunk() const {
-    int own = 0;
-    UPSWEEP_UNROLL
-    for (int j = 0; j < TileShape::items; j += warp_width)
-      own += count_ones(from(full_warp{}.rank() * TileShape::items + j) & low_bits<word>(TileShape::items));
-    return upsweep::exclusive_scan(warp<>{}, own);
-  }
-
   // The last set bit, or -1, in every lane.
   UPSWEEP_DEVICE int last() const { return balanced_total(full_warp{}, last_in_lane(), maximum{}); }
 
