@@ -58,7 +58,7 @@ ragged_shape<array<const std::int64_t>> groups_as_segments(const Shape& shape, c
 
 // Only the rows' numbers are put in order, and each row is read where it lies.
 template <class Index, class Who, class Job, class Shape>
-void reduce_gathered_rows(Who& who, const char* verb, const Job& job, const Shape& shape) {
+UPSWEEP_HIDDEN void reduce_gathered_rows(Who& who, const char* verb, const Job& job, const Shape& shape) {
   const auto order = temporary<Index>(who, verb, shape.n.capacity);
   const auto starts = temporary<std::int64_t>(who, verb, shape.groups + 1);
   const grouping_job<decltype(Shape::ids), array<Index>, array<std::int64_t>, discard_t> grouping{
