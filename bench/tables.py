@@ -18,8 +18,9 @@ Case = dict[str, Any]
 MEASURES: dict[str, Callable[[Case], str]] = {
     "µs": lambda case: f"{case['upsweep_us']:,.{1 if case['upsweep_us'] < 100 else 0}f}",
     "of copy": lambda case: f"{case['of_copy']:.0%}" if case["useful_bytes"] else "",
-    "\N{MULTIPLICATION SIGN} CUB": lambda case: (
-        ratio(case["peer_us"] / case["upsweep_us"]) if "peer_us" in case else ""
+    **dict.fromkeys(
+        (f"\N{MULTIPLICATION SIGN} {peer}" for peer in ("CUB", "atomics")),
+        lambda case: ratio(case["peer_us"] / case["upsweep_us"]) if "peer_us" in case else "",
     ),
 }
 CASE_NAME = re.compile(r"<!-- (?:(slowest|fastest) )?(.+?) -->")
