@@ -24,7 +24,6 @@ struct segmented_rule {
   static_assert(!Rule::needs_row,
                 "upsweep: flags and keys do not number their segments, so first_states needs by_offsets");
   static constexpr bool allows_padding = Rule::allows_padding;
-  static constexpr bool needs_row = false;
 
   segmented_operator<decltype(Rule::op)> op;
   Rule inner;

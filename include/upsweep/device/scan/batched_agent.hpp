@@ -45,7 +45,6 @@ class batched_agent {
 
  public:
   using shape = TileShape;
-  static constexpr bool are_rows = AreRows;
   static constexpr int most_threads = larger(int{TileShape::threads}, warp_width);
 
   struct storage {
