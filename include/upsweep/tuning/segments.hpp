@@ -13,7 +13,7 @@ struct segments_policy {
   int radix_bits;
 };
 
-// On an H100, 2^28 floats in segments of 1,000 reduce in 374 us, and in 466 with 256 threads.
+// On an H200, floats in segments of 1,000 reduce at 75% of a copy, and at 59% with 256 threads.
 constexpr segments_policy segments_policy_for(chip which, int bytes) {
   if (which == chip::amd) return {{128, 128, bytes > 8 ? 2 : 4}, 32, 0, 5};
   return {{128, 256, bytes > 8 ? 4 : 5}, 64, 4 << 20, 5};
