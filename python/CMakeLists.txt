@@ -33,25 +33,32 @@ get_directory_property(version DIRECTORY .. DEFINITION PROJECT_VERSION)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-# The slowest to build come first.
-set(kernels top_k argsort sort float_sums integer_sums extremes products log_sums derived_scans convert compaction
-            scans)
+file(GLOB device_sources CONFIGURE_DEPENDS native/kernels/*.cu)
 set(host_sources native/kernels/host.cpp)
-set(device_sources native/kernels/device.cu)
-foreach(name IN LISTS kernels)
-  set(source "${CMAKE_CURRENT_SOURCE_DIR}/native/kernels/${name}.cu")
-  file(CONFIGURE OUTPUT host/${name}.cpp CONTENT "#include \"@source@\"\n" @ONLY)
-  list(APPEND host_sources "${CMAKE_CURRENT_BINARY_DIR}/host/${name}.cpp")
-  list(APPEND device_sources "${source}")
+foreach(source IN LISTS device_sources)
+  cmake_path(GET source STEM name)
+  if(NOT name STREQUAL device)
+    file(CONFIGURE OUTPUT host/${name}.cpp CONTENT "#include \"@source@\"\n" @ONLY)
+    list(APPEND host_sources "${CMAKE_CURRENT_BINARY_DIR}/host/${name}.cpp")
+  endif()
 endforeach()
 
-add_library(host_side OBJECT ${host_sources} native/dlpack.cpp native/module.cpp native/own_array.cpp
-                             native/verbs.cpp)
+# As the GPU's kernels are for the card at hand, the host's use AVX2 if this processor has it.
+include(CheckSourceRuns)
+if(NOT DEFINED UPSWEEP_AVX2)
+  check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"avx2\") || !__builtin_cpu_supports(\"fma\"); }"
+                    UPSWEEP_AVX2)
+endif()
+set(host_options -ffp-contract=off -fno-trapping-math "$<$<BOOL:${UPSWEEP_AVX2}>:-mavx2$<SEMICOLON>-mfma>")
+set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS "${host_options}")
+
+file(GLOB binding_sources CONFIGURE_DEPENDS native/*.cpp)
+add_library(host_side OBJECT ${binding_sources} ${host_sources})
 set_target_properties(host_side PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 nanobind_build_library(nanobind-static)
 target_link_libraries(host_side PUBLIC upsweep::upsweep nanobind-static)
 target_compile_options(host_side PRIVATE -Wall -Wextra)
-target_compile_definitions(host_side PRIVATE UPSWEEP_VERSION="${version}"
+target_compile_definitions(host_side PRIVATE UPSWEEP_VERSION="${version}" UPSWEEP_PYTHON_USES_AVX2=$<BOOL:${UPSWEEP_AVX2}>
   UPSWEEP_PYTHON_HAS_DEVICE=$<OR:$<BOOL:${CMAKE_CUDA_COMPILER}>,$<BOOL:${UPSWEEP_PYTHON_SIMULATOR}>>)
 
 if(UPSWEEP_PYTHON_SIMULATOR)

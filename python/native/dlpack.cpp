@@ -1,27 +1,24 @@
 #include "dlpack.hpp"
 
+#include <nanobind/stl/string_view.h>
+
 #include <string>
 
 namespace upsweep::python {
 namespace {
 
 [[noreturn]] void refuse_dtype(const std::string& name) {
-  throw nb::type_error(("dtype " + name +
-                        " is not supported; use bool, an integer of 8 to 64 bits, float16, bfloat16, float32 "
-                        "or float64")
-                           .c_str());
+  throw nb::type_error(("dtype " + name + " is not supported").c_str());
 }
 
 dtype dtype_of(nb::dlpack::dtype given) {
   for (const dtype_facts& known : all_dtypes)
     if (given.code == static_cast<int>(known.family) && given.bits == 8 * known.bytes && given.lanes == 1)
       return static_cast<dtype>(&known - all_dtypes);
-  const std::string bits = std::to_string(given.bits);
-  if (given.code == static_cast<int>(nb::dlpack::dtype_code::Complex)) refuse_dtype("complex" + bits);
-  refuse_dtype("of " + bits + " bits with DLPack's code " + std::to_string(given.code));
+  refuse_dtype("of " + std::to_string(given.bits) + " bits with DLPack's code " + std::to_string(given.code));
 }
 
-int device_of(const nb::ndarray<nb::ro>& array) {
+int device_of(const array_hold& array) {
   const int kind = array.device_type();
   if (kind == nb::device::cpu::value || kind == nb::device::cuda_host::value) return on_cpu;
   if (kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value) return array.device_id();
@@ -38,53 +35,27 @@ std::int64_t with_its_sign(std::int64_t stride, int item_bytes) {
 
 }  // namespace
 
-held_view import_array(nb::handle source) {
-  held_view x;
-  if (!nb::try_cast(source, x.hold, false))
+view import_array(nb::handle source, array_hold& hold) {
+  if (PyTuple_Check(source.ptr()))
+    return import_array(source[0], hold).as(dtype_named(nb::cast<std::string_view>(source[1])));
+  if (!nb::try_cast(source, hold, false))
     throw nb::type_error(
         ("a " + std::string(nb::inst_name(source).c_str()) + " gave no DLPack array").c_str());
-  x.data = const_cast<void*>(x.hold.data());
-  x.type = dtype_of(x.hold.dtype());
-  x.device = device_of(x.hold);
-  x.shape.assign(x.hold.shape_ptr(), x.hold.shape_ptr() + x.hold.ndim());
-  x.strides.assign(x.hold.stride_ptr(), x.hold.stride_ptr() + x.hold.ndim());
-  for (std::int64_t& stride : x.strides) stride = with_its_sign(stride, facts(x.type).bytes);
-  x.has_axes = !x.shape.empty();
-  if (!x.has_axes) x.shape = x.strides = {1};
+  if (hold.ndim() > most_given_axes) throw nb::value_error("an array has more than 64 axes");
+  view x{const_cast<void*>(hold.data()), dtype_of(hold.dtype()), device_of(hold), {}};
+  for (std::size_t d = 0; d < hold.ndim(); ++d)
+    x.axes.append({hold.shape_ptr()[d], with_its_sign(hold.stride(d), x.item_bytes())});
+  if (hold.ndim() == 0) x.axes.append({1, 1});
   if (x.size() > 0 && x.data == nullptr) throw nb::type_error("the array has no memory of its own");
-  if (x.size() > 0 && reinterpret_cast<std::uintptr_t>(x.data) % facts(x.type).bytes != 0)
+  if (x.size() > 0 && reinterpret_cast<std::uintptr_t>(x.data) % x.item_bytes() != 0)
     throw nb::value_error("the array's items are not aligned to their size; pass a copy");
   return x;
-}
-
-held_view view_at(void* data, const nb::tuple& shape, dtype type, int device) {
-  held_view x;
-  x.data = data;
-  x.type = type;
-  x.device = device;
-  const std::size_t axes = shape.size();
-  x.has_axes = axes > 0;
-  x.shape.resize(std::max<std::size_t>(axes, 1), 1);
-  x.strides = x.shape;
-  for (std::size_t d = axes; d-- > 0;) {
-    x.shape[d] = nb::cast<std::int64_t>(shape[d]);
-    if (d > 0) x.strides[d - 1] = x.strides[d] * x.shape[d];
-  }
-  return x;
-}
-
-held_view broadcast(const held_view& x, const std::vector<std::int64_t>& shape, int first_axis) {
-  held_view wide = x;
-  wide.shape = shape;
-  wide.strides.assign(shape.size(), 0);
-  for (int d = 0; d < x.dimensions(); ++d)
-    if (x.shape[d] != 1) wide.strides.at(first_axis + d) = x.strides[d];
-  return wide;
 }
 
 dtype dtype_named(std::string_view name) {
   for (const dtype_facts& known : all_dtypes)
     if (known.name == name) return static_cast<dtype>(&known - all_dtypes);
+  if (name.find("datetime64") == 0 || name.find("timedelta64") == 0) return dtype::time;
   refuse_dtype(std::string(name));
 }
 

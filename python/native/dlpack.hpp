@@ -10,20 +10,12 @@ namespace upsweep::python {
 
 namespace nb = nanobind;
 
-// A view, and the hold on its memory.
-struct held_view : view {
-  nb::ndarray<nb::ro> hold;
-  bool has_axes = true;
-};
+// What keeps a view's memory alive.
+using array_hold = nb::ndarray<nb::ro>;
 
-// From a capsule, or an object with __dlpack__. A 0-d array gets one axis, of one item.
-held_view import_array(nb::handle source);
-
-// Of a packed array that the caller has just made on that device, and keeps alive.
-held_view view_at(void* data, const nb::tuple& shape, dtype type, int device);
-
-// The same items with the given shape, of which the view's own axes become those from `first_axis` on.
-held_view broadcast(const held_view& x, const std::vector<std::int64_t>& shape, int first_axis);
+// From a capsule or an object with __dlpack__, or from a pair of one and the name of its true dtype. A 0-d array
+// gets one axis, of one item.
+view import_array(nb::handle source, array_hold& hold);
 
 dtype dtype_named(std::string_view name);
 

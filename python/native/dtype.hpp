@@ -20,6 +20,9 @@ enum class dtype : std::uint8_t {
   bfloat16,
   float32,
   float64,
+  complex64,
+  complex128,
+  time,  // NumPy's datetime64 and timedelta64, in any unit
 };
 
 // The values are DLPack's type codes.
@@ -28,6 +31,7 @@ enum class family : std::uint8_t {
   unsigned_integer = 1,
   ieee = 2,
   brain = 4,
+  complex = 5,
   boolean = 6
 };
 
@@ -51,11 +55,26 @@ inline constexpr dtype_facts all_dtypes[] = {
     {"bfloat16", family::brain, 2},
     {"float32", family::ieee, 4},
     {"float64", family::ieee, 8},
+    {"complex64", family::complex, 8},
+    {"complex128", family::complex, 16},
+    {"time", family::signed_integer, 8},
 };
 
 constexpr const dtype_facts& facts(dtype type) { return all_dtypes[static_cast<int>(type)]; }
-constexpr bool is_float(dtype type) { return type >= dtype::float16; }
-constexpr bool is_integer(dtype type) { return type != dtype::boolean && !is_float(type); }
+constexpr bool is_float(dtype type) { return type >= dtype::float16 && type <= dtype::float64; }
+constexpr bool is_half(dtype type) { return type == dtype::float16 || type == dtype::bfloat16; }
+constexpr bool is_complex(dtype type) { return facts(type).family == family::complex; }
+constexpr bool is_integer(dtype type) { return type >= dtype::int8 && type <= dtype::uint64; }
+constexpr bool is_unsigned(dtype type) { return type >= dtype::uint8 && type <= dtype::uint64; }
+
+// A type of that size, for items that move as they are.
+constexpr dtype bits_of_size(int bytes) {
+  return bytes == 1   ? dtype::uint8
+         : bytes == 2 ? dtype::uint16
+         : bytes == 4 ? dtype::uint32
+         : bytes == 8 ? dtype::uint64
+                      : dtype::complex128;
+}
 
 // Whether converting from one to the other leaves the bytes as they are.
 constexpr bool have_same_bits(dtype a, dtype b) {

@@ -1,9 +1,9 @@
 #include "own_array.hpp"
 
 #include <new>
-#include <upsweep/core/arguments.hpp>
 
-#include "engine.hpp"
+#include "internals.hpp"
+#include "request.hpp"
 
 namespace upsweep::python {
 namespace {
@@ -15,7 +15,7 @@ std::shared_ptr<void> allocate(int device, std::int64_t bytes) {
     return allocate_on_device(device, bytes);
 #endif
   }
-  // JAX copies what is less aligned.
+  // Some libraries copy what is less aligned.
   constexpr std::align_val_t alignment{64};
   return {operator new(bytes, alignment), [](void* memory) { operator delete(memory, alignment); }};
 }
@@ -78,7 +78,7 @@ own_array::own_array(const std::vector<std::int64_t>& shape, dtype type, int dev
   std::int64_t bytes = item_bytes;
   for (std::size_t d = shape.size(); d-- > 0;) {
     own.strides[d] = bytes / item_bytes;
-    bytes = detail::checked_product("empty", "the size in bytes", bytes, shape[d]);
+    bytes = checked_product("empty", "the size in bytes", bytes, shape[d]);
   }
   own.memory = allocate(device, std::max<std::int64_t>(bytes, 1));
   const int kind = device == on_cpu ? int{nb::device::cpu::value} : int{nb::device::cuda::value};

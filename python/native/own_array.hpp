@@ -2,12 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "dlpack.hpp"
 
 namespace upsweep::python {
 
-// nanobind's export takes the GIL to release an array, which aborts the process if one of JAX's threads does
+// nanobind's export takes the GIL to release an array, which aborts the process if a library's own thread does
 // so while the interpreter exits. These capsules hold no Python object.
 class own_array {
  public:

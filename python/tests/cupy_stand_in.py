@@ -23,6 +23,7 @@ class ndarray:
 
     def __init__(self, array):
         self.array, self.strides, self.itemsize = array, array.strides, array.itemsize
+        self.shape, self.ndim, self.dtype = array.shape, array.ndim, array.dtype
 
     def __getitem__(self, index):
         return ndarray(self.array[index])

@@ -17,6 +17,12 @@ class Relabelled:
         self.array = array
         self.device = device_type
 
+    shape = property(lambda self: self.array.shape)
+    ndim = property(lambda self: self.array.ndim)
+
+    def __int__(self):
+        return int(self.array)
+
     def __dlpack_device__(self):
         return self.device, 0
 
@@ -30,7 +36,7 @@ class Relabelled:
         return sys.modules[__name__]
 
     def __getitem__(self, index):
-        return asarray(self.array[index])
+        return asarray(np.asarray(self.array[index]))
 
     @property
     def T(self):

@@ -1,11 +1,13 @@
 """How arrays come in and go out, and what is refused."""
 
 import concurrent.futures
+import functools
 import itertools
 
 import numpy as np
 import pytest
-from reference import DTYPES, assert_same_bits, random_items
+import reference
+from reference import DTYPES, EXACT_OPS, assert_same_bits, operands, random_items, random_offsets
 
 import upsweep
 
@@ -31,6 +33,36 @@ def test_views_of_any_stride_give_what_their_copies_do(kind, cut):
     assert_same_bits(kind.read(upsweep.select(view, mask)), x[x > 0])
     assert_same_bits(kind.read(upsweep.nonzero(mask)), np.flatnonzero(x > 0))
     assert_same_bits(kind.read(view), x)
+
+
+def random_view(random, whole):
+    """The same cut for any kind of array. PyTorch has no negative strides."""
+    starts, steps = random.integers(0, 3, whole.ndim), random.choice([1, 1, 2, 3], whole.ndim)
+    cuts = tuple(slice(int(start), None, int(step)) for start, step in zip(starts, steps, strict=True))
+    if random.random() < 0.5:
+        return lambda x: x[cuts]
+    return lambda x: x[cuts].permute(*range(x.ndim)[::-1]) if hasattr(x, "permute") else x[cuts].T
+
+
+@pytest.mark.parametrize("seed", range(len(DTYPES)))
+def test_random_views_have_the_bits_of_the_reference(kind, seed):
+    random, dtype = np.random.default_rng(seed), DTYPES[seed]
+    for shape, op in zip([(5000,), (300, 41), (9, 1100), (13, 20, 37)], random.permutation(EXACT_OPS), strict=True):
+        whole, op = operands(op, shape, dtype, seed), str(op)
+        cut, axis, reverse = random_view(random, whole), int(random.integers(len(shape))), bool(random.integers(2))
+        x, view = cut(whole), cut(kind(whole))
+        expected = kind.promoted(reference.scan(x, op, axis, reverse=reverse), x)
+        assert_same_bits(kind.read(upsweep.scan(view, op, axis, reverse=reverse)), expected)
+        expected = kind.promoted(reference.scan(x, op, axis), x).take(-1, axis)
+        assert_same_bits(kind.read(upsweep.reduce(view, op, axis)), expected)
+        offsets = random_offsets(x.shape[axis], 7, seed)
+        expected = reference.each_segment(functools.partial(reference.scan, op=op, axis=axis), x, offsets, axis)
+        assert_same_bits(kind.read(upsweep.scan(view, op, axis, offsets=offsets)), kind.promoted(expected, x))
+        expected = upsweep.linear_recurrence(np.ones_like(x), x.copy(), axis, reverse)
+        ones = kind(np.ones([1] * x.ndim, dtype))
+        assert_same_bits(kind.read(upsweep.linear_recurrence(ones, view, axis, reverse)), expected)
+        assert_same_bits(kind.read(upsweep.argsort(view, axis)), np.argsort(x, axis, kind="stable"))
+        assert_same_bits(kind.read(upsweep.top_k(view, 1, axis)[1]), np.argmax(x, axis, keepdims=True))
 
 
 def test_a_0_d_array_is_one_item(kind):
@@ -108,17 +140,19 @@ BAD_CALLS = [
     (lambda x: upsweep.cumsum(x, 2), ValueError, "axis 2 is out of bounds"),
     (lambda x: upsweep.sort(x, -3), IndexError, "axis -3 is out of bounds"),
     (lambda x: upsweep.cumsum(x, 1.0), TypeError, "integer"),
-    (lambda x: upsweep.cumsum(x, dtype=complex), TypeError, "complex128 is not supported"),
+    (lambda x: upsweep.cumsum(x, dtype=object), TypeError, "object is not supported"),
+    (lambda x: upsweep.cummax(x, dtype=complex), TypeError, "no order"),
+    (lambda x: upsweep.cumsum(x, 0, dim=1), TypeError, "axis and dim"),
     (lambda x: upsweep.logcumsumexp(x, dtype=int), TypeError, "floating-point"),
     (lambda x: upsweep.scan(x, "sum"), ValueError, "op is 'sum', but must be one of 'add'"),
     (lambda x: upsweep.reduce(x[:, :0], "maximum"), ValueError, "no maximum"),
     (lambda x: upsweep.scan(x, offsets=[0.0, 3.0]), TypeError, "must hold integers"),
     (lambda x: upsweep.scan(x, offsets=[[0, 3]]), ValueError, "must be 1-D"),
     (lambda x: upsweep.scan(x, offsets=[0]), ValueError, "run from 0 to 3"),
-    (lambda x: upsweep.scan(x, offsets=[1, 3]), ValueError, "scan: offsets must run from 0 to 3"),
+    (lambda x: upsweep.scan(x, offsets=[1, 3]), ValueError, r"offsets\[0\] is wrong"),
     (lambda x: upsweep.scan(x[0], offsets=[0, 2, 1, 3]), ValueError, r"offsets\[2\] is wrong"),
-    (lambda x: upsweep.reduce(x, offsets=[0, 2]), ValueError, "reduce: offsets must run from 0 to 3"),
-    (lambda x: upsweep.reduce(x, offsets=[0, 2**62]), ValueError, "reduce: offsets must run from 0 to 3"),
+    (lambda x: upsweep.reduce(x, offsets=[0, 2]), ValueError, r"offsets\[1\] is wrong"),
+    (lambda x: upsweep.reduce(x, offsets=[0, 2**62]), ValueError, r"offsets\[1\] is wrong"),
     (lambda x: upsweep.linear_recurrence(x, x.T), ValueError, "broadcast"),
     (lambda x: upsweep.select(x, [True] * 3), ValueError, r"mask has shape \(3,\)"),
     (lambda x: upsweep.offsets(x), TypeError, "counts has dtype float64"),
@@ -129,34 +163,61 @@ BAD_CALLS = [
     (lambda x: upsweep.top_k(x, -1, lengths=2), ValueError, "k is -1"),
     (lambda x: upsweep.top_k(x, 1, lengths=[1, 2, 3, 4]), ValueError, r"lengths has shape \(4,\)"),
     (lambda x: upsweep.top_k(x, 1, lengths=1.5), TypeError, "lengths has dtype float"),
-    (lambda x: upsweep.top_k(x, 1, offsets=[0, 4, 3]), ValueError, "top_k: offsets must run from 0 to 3"),
+    (lambda x: upsweep.top_k(x, 1, offsets=[0, 4, 3]), ValueError, r"offsets\[[12]\] is wrong"),
     (lambda x: upsweep.top_k(x, 1, lengths=1, offsets=[0, 3]), ValueError, "not both"),
+    (lambda x: upsweep.top_k(x, 1.0), TypeError, "k is 1.0"),
+    (lambda x: upsweep.sort(x, offsets=[0, 2]), ValueError, r"offsets\[1\] is wrong"),
+    (lambda x: upsweep.linear_recurrence(x, x, initial=[1, 2, 3]), ValueError, r"initial has shape \(3,\)"),
+    (lambda x: upsweep.linear_recurrence(x, x, 1, False, [0, 1, 3], x), ValueError, r"initial has shape \(2, 3\)"),
+    (lambda x: upsweep.nonzero(x, size=-1), ValueError, "size is -1"),
+    (lambda x: upsweep.unique(x, size="3"), TypeError, "size is '3'"),
+    (lambda x: upsweep.reduce_by_id(x, [0, 1, 2], 3), ValueError, r"ids has shape \(3,\)"),
+    (lambda x: upsweep.reduce_by_id(x, [0.5, 1], 3), TypeError, "ids has dtype float"),
+    (lambda x: upsweep.lexsort([x, x[0]]), ValueError, "keys has arrays of shapes"),
+    (lambda x: upsweep.lexsort([]), ValueError, "keys must hold"),
+    (lambda x: upsweep.searchsorted(x, [1.0]), ValueError, r"a has shape \(2, 3\)"),
+    (lambda x: upsweep.searchsorted(x[0], 1, "up"), ValueError, "side is 'up'"),
+    (lambda x: upsweep.bincount(x[0]), TypeError, "x has dtype float64"),
+    (lambda x: upsweep.bincount(upsweep.argsort(x)), ValueError, "must be 1-D"),
+    (lambda x: upsweep.bincount(upsweep.argsort(x[0]), [1.0]), ValueError, r"weights has shape \(1,\)"),
+    (lambda x: upsweep.bincount([1, -2]), ValueError, "x holds -2"),
+    (lambda x: upsweep.bincount([2**40]), ValueError, "x holds 1099511627776"),
 ]
 
 
 def test_bad_arguments_name_their_cause_and_leave_all_usable(kind):
     x = kind(np.ones((2, 3)))
     for call, exception, words in BAD_CALLS:
-        with pytest.raises(exception, match=words):
+        with pytest.raises(exception, match=words):  # noqa: PT012 - a GPU may be the first to see it
             call(x)
+            upsweep.synchronize()
         assert_same_bits(kind.read(upsweep.reduce(x, offsets=[0, 1, 3])), [[1.0, 2.0]] * 2)
 
 
-def test_jax_tracers_and_numpy_bfloat16_are_refused():
-    import jax
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_wrong_offsets_on_the_device_are_reported_once(kind, axis):
+    x, offsets = kind(np.ones((4, 4))), kind([0, 3, 2, 4])
+    calls = [upsweep.scan, upsweep.reduce, upsweep.sort, upsweep.argsort]
+    calls += [functools.partial(upsweep.top_k, k=1), functools.partial(upsweep.linear_recurrence, 0.5)]
+    for call in calls:
+        with pytest.raises((ValueError, RuntimeError), match=r"offsets\[2\] is wrong"):  # noqa: PT012
+            results = call(x, axis=axis, offsets=offsets)
+            upsweep.synchronize()
+            kind.read(results[0])
+        upsweep.synchronize()
+        assert kind.read(upsweep.reduce(x, axis=None)) == 16
 
-    with pytest.raises(TypeError, match=r"outside jax\.jit"):
-        jax.jit(upsweep.cumsum)(np.ones(2))
-    with pytest.raises(TypeError, match="bfloat16 is not supported for NumPy"):
-        upsweep.cumsum([1], dtype="bfloat16")
+
+def test_dim_is_another_name_for_axis(kind):
+    x = kind(random_items((3, 4), "float32"))
+    calls = [getattr(upsweep, name) for name in ("cumsum", "cumprod", "cummax", "cummin", "logcumsumexp", "scan")]
+    calls += [upsweep.reduce, upsweep.cdf, upsweep.sort, upsweep.argsort]
+    calls += [lambda x, **way: upsweep.top_k(x, 2, **way)[1], functools.partial(upsweep.linear_recurrence, 0.5)]
+    for call in calls:
+        assert_same_bits(kind.read(call(x, dim=0)), kind.read(call(x, axis=0)))
 
 
-def test_complex_arrays_are_refused(kind):
-    with pytest.raises(TypeError, match="complex64 is not supported"):
-        upsweep.cumsum(kind([1], "complex64"))
-
-
-@pytest.mark.parametrize("x", [["a"], [None], np.zeros(1, "datetime64[s]"), np.ma.array([1]), np.ones(1, "g")])
+@pytest.mark.parametrize("x", [["a"], [None], np.ma.array([1]), np.ones(1, "g")])
 def test_what_holds_no_plain_numbers_is_refused(x):
     with pytest.raises(TypeError, match="not supported"):
         upsweep.cumsum(x)

@@ -130,6 +130,39 @@ def test_a_recurrence_starts_afresh_in_each_segment_and_takes_a_number(kind):
     assert_same_bits(kind.read(upsweep.linear_recurrence(kind([2, 2, 2], "float32"), 1)), np.float32([1, 3, 7]))
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("dtype", ["int16", "int64", *FLOATS])
+def test_a_recurrence_starts_from_the_initial_state_of_each_line_or_segment(kind, dtype, reverse):
+    a = np.where(random_items((4, 50, 6), "bool", 1), 1, -1).astype(dtype)
+    b = (random_items((4, 50, 6), "int8", 2) // 32).astype(dtype)
+
+    def by_loop(axis, part, state):
+        states = np.zeros_like(b).take(part, axis)
+        for i in part[:: -1 if reverse else 1]:
+            state = np.moveaxis(states, axis, 0)[i - part[0]] = a.take(i, axis) * state + b.take(i, axis)
+        return states
+
+    for axis, length in enumerate(b.shape):
+        first = b.take(0, axis) + 2
+        for initial in (first, first[0], first[0, 0, ...]):
+            got = upsweep.linear_recurrence(kind(a), kind(b), axis, reverse, initial=kind(initial))
+            assert_same_bits(kind.read(got) + 0, by_loop(axis, range(length), initial) + 0)
+        offsets = random_offsets(length, 4)
+        initial = b.take(range(4), axis) + 2
+        parts = [by_loop(axis, range(*offsets[s : s + 2]), initial.take(s, axis)) for s in range(4)]
+        got = upsweep.linear_recurrence(kind(a), kind(b), axis, reverse, kind(offsets), kind(initial))
+        assert_same_bits(kind.read(got) + 0, np.concatenate(parts, axis) + 0)
+
+
+def test_an_initial_state_widens_no_floats_and_loses_no_integers(kind):
+    ones = kind([1, 1], "float16")
+    got = upsweep.linear_recurrence(ones, kind([-2048, 0], "float16"), initial=kind(2049, "float32"))
+    assert_same_bits(kind.read(got), np.float16([1, 1]))
+    assert_same_bits(kind.read(upsweep.linear_recurrence(ones, ones, initial=0.5)), np.float16([1.5, 2.5]))
+    ones = kind([1, 1], "int8")
+    assert_same_bits(kind.read(upsweep.linear_recurrence(ones, ones, initial=2**40)), [2**40 + 1, 2**40 + 2])
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_cdf_is_the_sum_held_level_over_other_than_positive_weights(kind, dtype):
     weights = random_items((500, 3), dtype)

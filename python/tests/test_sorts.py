@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from reference import DTYPES, FLOATS, assert_same_bits, random_items
+from reference import DTYPES, FLOATS, assert_same_bits, each_segment, random_items, random_offsets
 
 import upsweep
 
@@ -90,3 +90,32 @@ def test_top_k_takes_lengths_in_any_form_and_a_k_past_the_axis(kind):
     assert kind.read(upsweep.top_k(x, 2, None, lengths=4)[1]).tolist() == [3, 1]
     assert kind.read(upsweep.top_k(x, 1, None, offsets=[0, 4, 6])[1]).tolist() == [[3], [1]]
     assert kind.read(upsweep.top_k(x, 0, offsets=[0, 3])[1]).shape == (2, 1, 0)
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize(("shape", "axis"), [((3000,), 0), ((90, 3), 0), ((2, 90, 3), 1), ((4, 500), 1), ((0,), 0)])
+def test_segments_are_sorted_apart_and_indices_count_from_their_starts(kind, shape, axis, descending):
+    offsets = random_offsets(shape[axis], 12)
+
+    def order_of(part):
+        ranks = np.unique(part, return_inverse=True)[1].reshape(part.shape)
+        return np.argsort(-ranks if descending else ranks, axis, kind="stable")
+
+    for dtype in DTYPES:
+        x = random_items(shape, dtype)
+        indices = each_segment(order_of, x, offsets, axis)
+        values = each_segment(lambda part: np.take_along_axis(part, order_of(part), axis), x, offsets, axis)
+        both = upsweep.sort(kind(x), axis, descending, kind(offsets), return_indices=True)
+        apart = [call(kind(x), axis, descending, offsets) for call in (upsweep.sort, upsweep.argsort)]
+        for got in (both, apart):
+            assert_same_bits(kind.read(got[0]), values)
+            assert_same_bits(kind.read(got[1]), indices)
+        assert_same_bits(kind.read(upsweep.sort(kind(x), axis, descending, return_indices=True)[1]), order_of(x))
+
+
+@pytest.mark.parametrize("shape", [(0,), (5000,), (3, 200)])
+def test_lexsort_is_numpys(kind, shape):
+    random = np.random.default_rng(0)
+    keys = [random.choice(random_items(4, dtype), shape) for dtype in ("float32", "uint64", "bool", "int8", "float16")]
+    assert_same_bits(kind.read(upsweep.lexsort([kind(key) for key in keys])), np.lexsort(keys))
+    assert_same_bits(kind.read(upsweep.lexsort(kind(np.stack(keys[2:])))), np.lexsort(keys[2:]))

@@ -4,7 +4,10 @@ import itertools
 
 import pytest
 import torch
+import verbs
+from reference import random_offsets
 from torch.autograd import gradcheck, gradgradcheck
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import upsweep
 import upsweep.torch
@@ -81,18 +84,63 @@ def test_gradients_pass_through_flattening_dtypes_and_empty_tensors(device):
     assert empty.grad.shape == (2, 0)
 
 
-def test_operators_pass_opcheck(device):
-    x = random(3, 7, device=device, dtype=torch.float32).requires_grad_()
-    offsets = torch.tensor(OFFSETS, device=device)
-    for operator, arguments in [
-        (torch.ops.upsweep.scan, (x.T.detach().requires_grad_(), "add", 0, False, True, None)),
-        (torch.ops.upsweep.scan, (x, "multiply", 1, True, False, offsets)),
-        (torch.ops.upsweep.scan, (x.int(), "add", 1, False, False, None)),
-        (torch.ops.upsweep.reduce, (x, "add", 0, None)),
-        (torch.ops.upsweep.reduce, (x, "multiply", 1, offsets)),
-        (torch.ops.upsweep.linear_recurrence, (x, x.detach().double().requires_grad_(), 1, False, offsets)),
-    ]:
-        assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
+class Recorder(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.calls = {}
+
+    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+        if operator.namespace == "upsweep":
+            self.calls[operator, tuple(x is None for x in arguments)] = arguments
+        return operator(*arguments, **options or {})
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_every_operator_passes_opcheck(device):
+    x = torch.tensor(verbs.example(0), device=device, requires_grad=True)
+    with Recorder() as recorder:
+        upsweep.nonzero(x)
+        for ours, _ in verbs.ALL.values():
+            if (result := ours(torch, x)).requires_grad:
+                result.sum().backward()
+    defined = {name for name in torch._C._dispatch_get_all_op_names() if name.startswith("upsweep::")}
+    assert {operator.name() for operator, _ in recorder.calls} == defined
+
+    def as_leaf(x):
+        return x.detach().requires_grad_(x.is_floating_point()) if isinstance(x, torch.Tensor) else x
+
+    for (operator, _), arguments in recorder.calls.items():
+        assert set(torch.library.opcheck(operator, tuple(map(as_leaf, arguments))).values()) == {"SUCCESS"}
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_recurrences_backward_pass_is_one_operator(device, dtype):
+    class Counter(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+            names.add(operator.name())
+            return operator(*arguments, **options or {})
+
+    a, b = (random(2, 50, 8, device=device, seed=seed, dtype=dtype).requires_grad_() for seed in (0, 1))
+    states, names = upsweep.linear_recurrence(a, b, 1), set()
+    with Counter():
+        torch.autograd.grad(states, (a, b), b)
+    assert names - {"aten::detach", "aten::alias"} == {"upsweep::recurrence_backward"}
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64])
+@pytest.mark.parametrize(("shape", "axis"), [((70_001,), 0), ((37, 301), 1), ((3, 700, 40), 1), ((2100, 260), 0)])
+@pytest.mark.parametrize("segments", [None, 9])
+def test_long_recurrences_have_the_gradients_of_their_definition(device, dtype, shape, axis, segments):
+    # Small whole numbers, whose results do not depend on the order.
+    a, b, given = (random(*shape, device=device, seed=seed).round().clamp(-1, 1).to(dtype) for seed in range(3))
+    offsets = segments and random_offsets(shape[axis], segments).tolist()
+    states = upsweep.linear_recurrence(a.requires_grad_(), b.requires_grad_(), axis, offsets=offsets)
+    by_a, by_b = torch.autograd.grad(states, (a, b), given)
+    is_first = torch.zeros(shape[axis] + 1, dtype=torch.bool, device=device)
+    is_first[offsets or 0] = True
+    is_first = is_first[:-1].reshape(-1, *[1] * (len(shape) - 1 - axis))
+    assert torch.equal(by_b, given + (a * by_b).masked_fill(is_first, 0).roll(-1, axis))
+    assert torch.equal(by_a, (by_b * states.roll(1, axis)).masked_fill(is_first, 0))
 
 
 def test_a_compiled_function_has_the_eager_results_and_gradients(device):
@@ -112,11 +160,10 @@ def test_a_compiled_function_has_the_eager_results_and_gradients(device):
 
 def test_a_gradient_is_never_dropped_in_silence(device):
     x = torch.ones(3, device=device, requires_grad=True)
-    for call in (upsweep.sort, upsweep.cdf, lambda x: upsweep.cumsum(x, out=torch.empty_like(x))):
-        with pytest.raises(TypeError, match="no gradient"):
-            call(x)
-        with torch.no_grad():
-            assert call(x).shape == (3,)
+    with pytest.raises(TypeError, match="a call with out has no derivative"):
+        upsweep.cumsum(x, out=torch.empty_like(x))
+    with torch.no_grad():
+        assert upsweep.cumsum(x, out=torch.empty_like(x)).tolist() == [1, 2, 3]
 
 
 def test_autograd_sees_a_write_to_out(device):
@@ -129,21 +176,22 @@ def test_autograd_sees_a_write_to_out(device):
 
 def test_odd_tensors_work_or_are_refused():
     assert upsweep.cumsum(torch.tensor([1j, 2j]).conj().imag).tolist() == [-1, -3]
-    with pytest.raises(TypeError, match="takes tensors, but got a list"):
-        upsweep.torch.cumsum([1])
-    for x, words in [(torch.ones(2, device="meta"), "on meta"), (torch.ones(2).to_sparse(), "layout")]:
-        with pytest.raises(TypeError, match=words):
-            upsweep.cumsum(x)
+    assert upsweep.cumsum(torch.tensor([1j, 2j]).conj()).tolist() == [-1j, -3j]
+    assert upsweep.cumsum(torch.tensor([1j, 2j]).conj().imag, out=torch.ones(2)).tolist() == [-1, -3]
+    assert upsweep.reduce(torch.ones(2, 3, device="meta")).shape == (2,)
+    with pytest.raises(TypeError, match="layout"):
+        upsweep.cumsum(torch.ones(2).to_sparse())
 
 
-def test_tensors_with_no_memory_are_refused():
+def test_a_subclass_gets_to_see_the_operator():
     class Wrapper(torch.Tensor):
-        @classmethod
-        def __torch_dispatch__(cls, *arguments, **options):
-            raise NotImplementedError
+        __torch_function__ = torch._C._disabled_torch_function_impl
 
-    wrapper = torch.Tensor._make_wrapper_subclass(Wrapper, (3,), strides=(1,), storage_offset=4)
-    for x in (wrapper, torch._efficientzerotensor(3)):
-        with pytest.raises(TypeError, match="no memory of its own"):
-            upsweep.cummax(x)
+        @classmethod
+        def __torch_dispatch__(cls, operator, *arguments, **options):
+            raise NotImplementedError(operator.name())
+
+    with pytest.raises(NotImplementedError, match="upsweep::scan"):
+        upsweep.cummax(torch.Tensor._make_wrapper_subclass(Wrapper, (3,), strides=(1,), storage_offset=4))
+    assert upsweep.cummax(torch._efficientzerotensor(3)).tolist() == [0, 0, 0]
     assert upsweep.cumsum(torch.nn.Parameter(torch.ones(2), requires_grad=False)).tolist() == [1, 2]

@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+import re
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 import torch
+import verbs
 from torch._subclasses import FakeTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -19,49 +20,18 @@ import upsweep.torch
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:There is a performance drop")
 
 
-def cuts(x):
-    """Offsets that depend on the data."""
-    return torch.stack([x.sum() * 0, (x > 1).sum(), x.sum() * 0 + 4]).long()
-
-
-def by_segments(x):
-    is_late = torch.arange(4, device=x.device) >= cuts(x)[1]
-    return torch.stack([(x * ~is_late).sum(), (x * is_late).sum()])
-
-
-def by_loop(a, b):
-    return torch.stack(list(itertools.accumulate(range(1, 4), lambda h, i: a[i] * h + b[i], initial=b[0])))
-
-
-def constant(x):
-    return torch.tensor([1.0, 2, 3, 4], device=x.device)
-
-
-# Each has what PyTorch gives for it.
-OPERATORS = {
-    "cumsum": (lambda up, x: up.cumsum(x), lambda x: x.cumsum(0)),
-    "cumprod": (lambda up, x: up.cumprod(x, dtype="float64"), lambda x: x.double().cumprod(0)),
-    "cummax": (lambda up, x: up.cummax(x), lambda x: x.cummax(0).values),
-    "cummin": (lambda up, x: up.cummin(x), lambda x: x.cummin(0).values),
-    "logcumsumexp": (lambda up, x: up.logcumsumexp(x), lambda x: x.logcumsumexp(0)),
-    "scan": (lambda up, x: up.scan(x, reverse=True, offsets=[0, 4]), lambda x: x.flip(0).cumsum(0).flip(0)),
-    "reduce": (lambda up, x: up.reduce(x, offsets=cuts(x)), by_segments),
-    "a": (lambda up, x: up.linear_recurrence(x, constant(x)), lambda x: by_loop(x, constant(x))),
-    "b": (lambda up, x: up.linear_recurrence(0.5, x), lambda x: by_loop([0.5] * 4, x)),
-}
-OTHERS = {
-    "out": (lambda x: upsweep.cumsum(x, out=torch.empty_like(x)), lambda x: x.cumsum(0)),
-    "cdf": (upsweep.cdf, lambda x: x.cumsum(0)),
-    "offsets": (lambda x: upsweep.offsets(x.long())[1:], lambda x: x.long().cumsum(0)),
-    "select": (lambda x: upsweep.select(x, [1, 0, 0, 1]), lambda x: x[::3]),
-    "mask": (lambda x: upsweep.select(constant(x), x > 1), lambda x: constant(x)[x > 1]),
-    "nonzero": (lambda x: upsweep.nonzero(x > 1), lambda x: (x > 1).nonzero()[:, 0]),
+WITHOUT_SIZE = {
+    "out": (lambda x: upsweep.cumsum(x, 0, out=torch.empty_like(x)), lambda x: x.cumsum(0)),
+    "select": (lambda x: upsweep.select(x, x > 1), lambda x: x[x > 1]),
+    "nonzero": (lambda x: upsweep.nonzero(x > 1), lambda x: (x > 1).flatten().nonzero()[:, 0]),
+    "unique": (upsweep.unique, torch.unique),
     "unique_consecutive": (upsweep.unique_consecutive, torch.unique_consecutive),
-    "group_by": (lambda x: upsweep.group_by(x.long(), 9)[0], lambda x: x.long().argsort(stable=True)),
-    "sort": (upsweep.sort, lambda x: x.sort().values),
-    "argsort": (upsweep.argsort, lambda x: x.argsort(stable=True)),
-    "top_k": (lambda x: upsweep.top_k(x, 2)[0], lambda x: x.topk(2).values),
+    "bincount": (lambda x: upsweep.bincount(verbs.whole(x)), lambda x: verbs.whole(x).bincount()),
 }
+
+
+def pair(name):
+    return [of_one_tensor(function, torch) for function in verbs.ALL[name]]
 
 
 class Calls(torch.nn.Module):
@@ -97,34 +67,45 @@ TRACERS = {
 
 @pytest.fixture
 def inputs(device):
-    return torch.tensor([1.0, 1, 1, 2], device=device), torch.tensor([3.0, 1, 4, 2], device=device)
+    return [torch.tensor(verbs.example(seed), device=device) for seed in range(3)]
 
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
-@pytest.mark.parametrize("tracer", [*TRACERS, "compile"])
-@pytest.mark.parametrize("module", [upsweep, upsweep.torch], ids=["plain", "operators"])
-def test_traced_scans_are_right_on_new_data(inputs, tracer, module):
-    example, x = inputs
-    trace = TRACERS.get(tracer, lambda f, x: compiled(f, x, fullgraph=True))
-    for ours, theirs in OPERATORS.values():
-        traced = trace(of_one_tensor(ours, module), example)
-        torch.testing.assert_close(traced(x), theirs(x))
+@pytest.mark.parametrize("name", verbs.ALL)
+def test_a_traced_verb_is_right_on_new_data(inputs, name):
+    (example, x, _), (ours, theirs) = inputs, pair(name)
+    for tracer, trace in TRACERS.items():
+        torch.testing.assert_close(trace(ours, example)(x), theirs(x), msg=lambda text, t=tracer: f"{t}: {text}")
+
+
+@pytest.mark.parametrize("name", verbs.ALL)
+def test_a_verb_compiles_to_one_graph_with_its_gradient(inputs, name):
+    ours, theirs = pair(name)
+    function = compiled(ours, None, fullgraph=True)
+    for x in inputs[:2]:
+        got, expected = function(x.requires_grad_()), theirs(x)
+        torch.testing.assert_close(got, expected)
+        if name in verbs.WITH_DERIVATIVES:
+            torch.testing.assert_close(*(torch.autograd.grad(y.sin().sum(), x) for y in (got, expected)))
 
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
 @pytest.mark.parametrize("tracer", TRACERS)
-def test_calls_with_no_operator_refuse_to_be_traced(inputs, tracer):
-    example, x = inputs
-    beside_numpy = [lambda x: torch.as_tensor(upsweep.select(np.ones(4), x))]
-    for ours in [ours for ours, _ in OTHERS.values()] + beside_numpy:
-        with pytest.raises(TypeError, match="does not work under"):
-            TRACERS[tracer](of_one_tensor(ours), example)(x)
+def test_a_call_of_no_static_shape_is_right_or_refused(inputs, tracer):
+    example, x, _ = inputs
+    for ours, theirs in WITHOUT_SIZE.values():
+        try:
+            got = TRACERS[tracer](of_one_tensor(ours), example)(x)
+        except TypeError as refusal:
+            assert re.search("pass size=|with out", str(refusal))  # noqa: PT017 - it need not be refused
+        else:
+            torch.testing.assert_close(got, theirs(x))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("name", OTHERS)
-def test_calls_with_no_operator_run_between_compiled_graphs(inputs, name):
-    ours, theirs = OTHERS[name]
+@pytest.mark.parametrize("name", WITHOUT_SIZE)
+def test_a_call_of_no_static_shape_runs_between_compiled_graphs(inputs, name):
+    ours, theirs = WITHOUT_SIZE[name]
     function = compiled(lambda x: ours(x * 1) * 1, None)
     for x in inputs:
         torch.testing.assert_close(function(x), theirs(x))
@@ -147,53 +128,59 @@ def test_modes_that_replay_nothing_refuse_nothing(inputs):
         forward_ad.dual_level(),
     ):
         with mode:
-            for ours, theirs in OTHERS.values():
-                torch.testing.assert_close(ours(x), theirs(x))
-            for (ours, theirs), module in itertools.product(OPERATORS.values(), [upsweep, upsweep.torch]):
-                torch.testing.assert_close(ours(module, x), theirs(x))
+            for ours, theirs in [*WITHOUT_SIZE.values(), *map(pair, verbs.ALL)]:
+                torch.testing.assert_close(torch.as_tensor(ours(x), device=x.device), theirs(x))
 
 
 def with_dual(function, x):
     with forward_ad.dual_level():
-        return function(forward_ad.make_dual(x, torch.ones_like(x)))
+        return forward_ad.unpack_dual(function(forward_ad.make_dual(x, x.cos()))).tangent
 
 
-FORWARD_MODES = {
+def loss(function):
+    return lambda x: function(x).sin().sum()
+
+
+DERIVATIVES = {
     "dual": with_dual,
     "dual that requires a gradient": lambda f, x: with_dual(f, x.clone().requires_grad_()),
-    "dual into compiled code": lambda f, x: with_dual(compiled(f, x), x),
-    "dual into a trace": lambda f, x: with_dual(make_fx(of_one_tensor(f))(x), x),
-    "jvp": lambda f, x: torch.func.jvp(f, (x,), (torch.ones_like(x),)),
-    "jvp of vmap": lambda f, x: torch.func.jvp(torch.vmap(f), (x[None],), (torch.ones_like(x)[None],)),
+    "dual into a trace": lambda f, x: with_dual(make_fx(f)(x), x),
     "jacfwd": lambda f, x: torch.func.jacfwd(f)(x),
+    "jacrev": lambda f, x: torch.func.jacrev(f)(x),
+    "jvp of vmap": lambda f, x: torch.func.jvp(torch.vmap(f), (x[None],), (x[None].cos(),)),
+    "vmap of grad": lambda f, x: torch.vmap(torch.func.grad(loss(f)))(torch.stack([x, x * 1.01])),
+    "forward over reverse": lambda f, x: torch.func.hessian(loss(f))(x),
+    "forward over forward": lambda f, x: torch.func.jacfwd(torch.func.jacfwd(loss(f)))(x),
+    "reverse over reverse": lambda f, x: torch.autograd.functional.hvp(loss(f), x, x.cos()),
+    "autograd through vmap": lambda f, x: torch.autograd.functional.vjp(loss(torch.vmap(f)), torch.stack([x, x])),
 }
 
 
-@pytest.mark.parametrize("mode", FORWARD_MODES)
-@pytest.mark.parametrize("module", [upsweep, upsweep.torch], ids=["plain", "operators"])
-def test_a_scan_never_drops_a_tangent(inputs, mode, module):
-    for ours, _ in OPERATORS.values():
-        with pytest.raises(TypeError, match="no forward-mode derivatives"):
-            FORWARD_MODES[mode](lambda x, ours=ours: ours(module, x), inputs[1])
+@pytest.mark.parametrize("name", verbs.WITH_DERIVATIVES)
+def test_a_verb_has_the_derivatives_of_a_plain_loop(inputs, name):
+    ours, theirs = pair(name)
+    for mode, derive in DERIVATIVES.items():
+        got, expected = derive(ours, inputs[1]), derive(theirs, inputs[1])
+        torch.testing.assert_close(got, expected, msg=lambda text, mode=mode: f"{mode}: {text}")
 
 
-def test_no_other_call_drops_a_tangent(inputs):
-    calls = [OTHERS[name][0] for name in ("out", "cdf", "select", "unique_consecutive", "sort", "top_k")]
-    for call in [*calls, lambda x: upsweep.cumsum(constant(x), out=x)]:
-        for mode in ("dual", "dual into compiled code", "jvp"):
-            with pytest.raises(TypeError, match=r"no forward-mode derivatives|does not work under"):
-                FORWARD_MODES[mode](call, inputs[1])
+@pytest.mark.parametrize("name", ["select", "unique", "unique_consecutive"])
+def test_a_call_of_no_static_shape_has_derivatives(inputs, name):
+    assert torch.autograd.gradcheck(WITHOUT_SIZE[name][0], inputs[1].requires_grad_(), check_forward_ad=True)
 
 
-@pytest.mark.parametrize("module", [upsweep, upsweep.torch], ids=["plain", "operators"])
-def test_torch_funcs_gradients_are_refused_and_autograds_pass_through_vmap(inputs, module):
-    x = torch.stack(inputs).requires_grad_()
-    for ours, theirs in OPERATORS.values():
-        with pytest.raises(TypeError, match=r"no gradient under torch\.func"):
-            torch.func.grad(lambda y, ours=ours: ours(module, y).sum())(inputs[1])
-        got = torch.vmap(lambda y, ours=ours: ours(module, y))(x)
-        expected = torch.stack([theirs(row) for row in x])
-        torch.testing.assert_close(torch.autograd.grad(got.sum(), x), torch.autograd.grad(expected.sum(), x))
+def test_out_never_drops_a_tangent(inputs):
+    x = inputs[1]
+    for call in (WITHOUT_SIZE["out"][0], lambda y: upsweep.cumsum(x, 0, out=y)):
+        for mode in ("dual", "jacfwd", "jacrev"):
+            with pytest.raises(TypeError, match="a call with out"):
+                DERIVATIVES[mode](call, x)
+
+
+def test_an_empty_batch_gives_empty_results(inputs):
+    for name in ("scan add", "segmented recurrence", "reduce_by_id add", "top_k", "select", "unique", "nonzero"):
+        ours, theirs = pair(name)
+        assert torch.vmap(ours)(inputs[0][None][:0]).shape == (0, *theirs(inputs[0]).shape), name
 
 
 UNDER_AUTOCAST = [

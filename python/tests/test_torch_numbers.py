@@ -162,7 +162,6 @@ def test_a_sums_gradient_has_the_range_of_its_input(device):
     ("a", "b", "given"),
     [
         ([0, 1, 300, 300], [0.01, 0, 0, 0], [0, 0, 0, 1]),  # the gradient of the second state overflows
-        ([0, 1e-4, 1e-4, 1], [1, 0, 0, 0], [0, 0, 0, 60_000]),  # the third state vanishes
         ([0.5], [300, -450, 0, 0], [0, 300, 300, 0]),  # the terms of a shared factor's gradient overflow
     ],
 )

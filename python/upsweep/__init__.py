@@ -1,23 +1,18 @@
 """Scans, compaction and radix sort for NumPy, PyTorch, CuPy and JAX, with the same bits on CPU and GPU."""
 
 from upsweep import _native
-from upsweep._compaction import group_by, nonzero, select, unique_consecutive
-from upsweep._scans import (
-    cdf,
-    cummax,
-    cummin,
-    cumprod,
-    cumsum,
-    linear_recurrence,
-    logcumsumexp,
-    offsets,
-    reduce,
-    scan,
-)
-from upsweep._sorts import argsort, sort, top_k
+from upsweep._compaction import nonzero, select, unique, unique_consecutive
+from upsweep._grouping import bincount, group_by, reduce_by_id
+from upsweep._recurrence import linear_recurrence
+from upsweep._reductions import reduce
+from upsweep._scans import cdf, cummax, cummin, cumprod, cumsum, logcumsumexp, offsets, scan
+from upsweep._search import searchsorted
+from upsweep._sites import synchronize
+from upsweep._sorts import argsort, lexsort, sort, top_k
 
 __all__ = [
     "argsort",
+    "bincount",
     "cdf",
     "cummax",
     "cummin",
@@ -25,15 +20,20 @@ __all__ = [
     "cumsum",
     "group_by",
     "has_cuda",
+    "lexsort",
     "linear_recurrence",
     "logcumsumexp",
     "nonzero",
     "offsets",
     "reduce",
+    "reduce_by_id",
     "scan",
+    "searchsorted",
     "select",
     "sort",
+    "synchronize",
     "top_k",
+    "unique",
     "unique_consecutive",
 ]
 

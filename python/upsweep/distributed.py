@@ -5,22 +5,61 @@ gives for the whole array. There are no gradients.
 """
 
 import contextlib
+import dataclasses
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from upsweep import _native, _scans
-from upsweep._conventions import EXCLUSIVE, INCLUSIVE, TOTALS, Op, op_number
+from upsweep import _reductions
+from upsweep._dtypes import COMPLEX, Op, require_op
+from upsweep._native import shard_subtrees
+from upsweep._site import Array, Site, Spec
 from upsweep._sites import site_of
 
 __all__ = ["cumsum", "reduce", "scan"]
 
 _T = TypeVar("_T")
 _NO_ITEMS = slice(0)
+_INCLUSIVE, _EXCLUSIVE, _TOTAL = range(3)
+_PARTIAL_WORDS = 3  # of 64 bits, in a result that is not rounded yet
+
+
+@dataclasses.dataclass
+class _Step:
+    """No framework sees these calls, and their results are made for them."""
+
+    def results(self, site: Site) -> list[Spec]:
+        return []
+
+
+@dataclasses.dataclass
+class _ScanSubtree(_Step):
+    name: ClassVar[str] = "scan_subtree"
+    array_names: ClassVar[tuple[str, ...]] = ("x",)
+
+    x: Array
+    op: str
+    gives: int
+    has_total: bool
+    has_start: bool
+    start_0: int = 0
+    start_1: int = 0
+    start_2: int = 0
+
+
+@dataclasses.dataclass
+class _FoldSubtrees(_Step):
+    name: ClassVar[str] = "fold_subtrees"
+    array_names: ClassVar[tuple[str, ...]] = ("sums", "stops")
+
+    sums: Array
+    stops: Array
+    op: str
+    dtype: str
 
 
 def cumsum(shard: Tensor, group: dist.ProcessGroup | None = None) -> Tensor:
@@ -49,7 +88,7 @@ class _Subtrees:
         if len(set(kinds)) > 1:
             raise ValueError(f"all ranks must pass one op and dtype, but they pass {kinds}")
 
-        self._stops, firsts = _native.shard_subtrees(lengths)
+        self._stops, firsts = shard_subtrees(lengths)
         rank = dist.get_rank(group)
         place = sum(lengths[:rank])
         starts = [0, *self._stops]
@@ -60,17 +99,17 @@ class _Subtrees:
         out = self._empty(len(self._shard))
         for subtree, part in self._own.items():
             start = self._results[subtree - 1] if subtree else None
-            self._run(part, out[part], EXCLUSIVE if exclusive else INCLUSIVE, start)
+            self._run(part, out[part], _EXCLUSIVE if exclusive else _INCLUSIVE, start)
             if not exclusive:
                 # The last item may complete a larger subtree, which began on another rank.
-                self._run(_NO_ITEMS, out[part.stop - 1], TOTALS, self._results[subtree])
+                self._run(_NO_ITEMS, out[part.stop - 1], _TOTAL, self._results[subtree])
         return out
 
     def total(self) -> Tensor:
         out = self._empty(1)[0]
         if not self._stops:
-            return out.copy_(_scans.reduce(self._shard, self._op))
-        self._run(_NO_ITEMS, out, TOTALS, self._results[-1])
+            return out.copy_(_reductions.reduce(self._shard, self._op))
+        self._run(_NO_ITEMS, out, _TOTAL, self._results[-1])
         return out
 
     def _run_together(self, step: Callable[[], _T]) -> list[_T]:
@@ -100,9 +139,13 @@ class _Subtrees:
         if self._shard.ndim != 1:
             raise ValueError(f"a shard must be 1-D, but has shape {tuple(self._shard.shape)}")
         self._site = site_of(self._shard)
-        given = self._site.view(self._shard).dtype
+        given = self._site.dtype(self._site.array(self._shard, "shard"))
+        if given in COMPLEX or self._site.is_watched(self._shard.detach()):
+            raise TypeError("a shard must be a plain tensor of real numbers, outside any transform")
+        if self._shard.requires_grad and torch.is_grad_enabled():
+            raise TypeError("a scan across ranks has no gradient, but the shard needs one; pass shard.detach()")
         self._dtype = self._site.result_dtype(self._op, given)
-        self._op_number = op_number(self._op, self._dtype)
+        require_op(self._op, given, self._dtype)
         return len(self._shard), (self._op, given, self._dtype)
 
     def _empty(self, size: int) -> Tensor:
@@ -110,22 +153,20 @@ class _Subtrees:
 
     def _partials(self, count: int) -> Tensor:
         """Room for results that are not rounded yet."""
-        return self._shard.new_empty((count, _native.partial_bytes // 8), dtype=torch.int64)
+        return self._shard.new_empty((count, _PARTIAL_WORDS), dtype=torch.int64)
 
     def _run(self, part: slice, out: Tensor, gives: int, start: Any, total: Tensor | None = None) -> None:
-        view = self._site.view
-        before = None if start is None else _native.View(start)
-        after = None if total is None else view(total)
-        _native.scan_subtree(self._site, view(self._shard[part]), view(out), self._op_number, gives, before, after)
+        call = _ScanSubtree(self._shard[part], self._op, gives, total is not None, start is not None, *(start or ()))
+        self._site.launch(call, [out] if total is None else [out, total])
 
     def _sum_own_subtrees(self) -> Any:
         sums, rounded = self._partials(len(self._own)), self._empty(1)
         for index, part in enumerate(self._own.values()):
-            self._run(part, rounded, TOTALS, None, sums[index])
+            self._run(part, rounded, _TOTAL, None, sums[index])
         return sums.cpu().numpy()
 
     def _fold(self, sums: Any) -> Any:
-        view, results = self._site.view, self._partials(len(sums))
-        stops = np.array(self._stops, np.int64)
-        _native.fold_subtrees(self._site, view(sums), view(stops), view(results), self._op_number, self._dtype)
-        return results.cpu().numpy()
+        results = self._partials(len(sums))
+        arrays = [self._site.array(x, "sums") for x in (sums, np.array(self._stops, np.int64))]
+        self._site.launch(_FoldSubtrees(arrays[0], arrays[1], self._op, self._dtype), [results])
+        return results.tolist()

@@ -23,6 +23,7 @@ struct top_k_job {
   key_order<key> order;
   std::int64_t k;
   key worst;
+  std::int64_t row_gap = 0;  // the items between rows of one stride, as in a slice of longer ones
 
   template <class Access>
   UPSWEEP_INLINE void write(const Access& access, const row_span& row, std::int64_t rank,

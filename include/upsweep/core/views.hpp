@@ -85,6 +85,13 @@ struct zipped : computed_view<both<item_t<First>, item_t<Second>>> {
   UPSWEEP_INLINE both<item_t<First>, item_t<Second>> at(const Access& access, std::int64_t i) const {
     return {access.read(first, i), access.read(second, i)};
   }
+
+  template <class Access>
+  UPSWEEP_INLINE void put(const Access& access, std::int64_t i,
+                          const both<item_t<First>, item_t<Second>>& x) const {
+    access.write(first, i, x.first);
+    access.write(second, i, x.second);
+  }
 };
 
 template <class X>

@@ -12,7 +12,7 @@ template <class View, int Columns>
 struct host_columns
     : computed_view<std::conditional_t<Columns == 1, item_t<View>, items<item_t<View>, Columns>>> {
   using item = typename host_columns::value_type;
-  View view;
+  std::conditional_t<moves_in_batches<View>, const View&, View> view;
   std::int64_t inner;
   std::int64_t first;
 
@@ -23,7 +23,7 @@ struct host_columns
       return access.read(stored_items(view), start);
     } else {
       slot<item> x;
-      for (int k = 0; k < Columns; ++k) x.value[k] = access.read(stored_items(view), start + k);
+      read_series(stored_items(view), {start, 1}, every_item{}, x.value);
       return x.value;
     }
   }
@@ -33,10 +33,25 @@ struct host_columns
     if constexpr (Columns == 1) {
       access.write(view, row * inner + first, x);
     } else {
-      for (int k = 0; k < Columns; ++k) access.write(view, row * inner + first + k, x[k]);
+      write_series(view, {row * inner + first, 1}, every_item{}, x);
     }
   }
 };
+
+// One column of a converting view still moves in batches.
+template <class View>
+inline constexpr bool moves_in_batches<host_columns<View, 1>> = moves_in_batches<View>;
+
+template <class View, int Size, class Count>
+void read_series(const host_columns<View, 1>& in, item_series rows, Count count, items<item_t<View>, Size>& x) {
+  read_series(in.view, {rows.first * in.inner + in.first, rows.step * in.inner}, count, x);
+}
+
+template <class View, int Size, class Count>
+void write_series(const host_columns<View, 1>& out, item_series rows, Count count,
+                  const items<item_t<View>, Size>& x) {
+  write_series(out.view, {rows.first * out.inner + out.first, rows.step * out.inner}, count, x);
+}
 
 template <int Columns, class View>
 auto columns_of([[maybe_unused]] const View& view, [[maybe_unused]] std::int64_t inner,

@@ -4,7 +4,7 @@
 #include <upsweep/backend/host_threads.hpp>
 #include <upsweep/core/fast_path.hpp>
 #include <upsweep/core/scan_job.hpp>
-#include <upsweep/host/host.hpp>
+#include <upsweep/host/batches.hpp>
 #include <upsweep/host/open_subtrees.hpp>
 #include <upsweep/host/vector_operator.hpp>
 #include <vector>
@@ -19,6 +19,7 @@ struct host_row {
   std::int64_t length;
 
   std::int64_t position(std::int64_t i) const { return start + (Reversed ? length - 1 - i : i); }
+  item_series from(std::int64_t i) const { return {position(i), Reversed ? -1 : 1}; }
 };
 
 template <class Job, class Row>
@@ -82,14 +83,28 @@ class host_scan {
     return job_.to_accumulator(host_access{}.read(job_.in, row_.position(first + k)), place, host_access{});
   }
 
+  template <int Size, class Count>
+  void read(std::int64_t first, Count count, items<value, Size>& x) const {
+    if constexpr (moves_in_batches<decltype(Job::in)>) {
+      slot<items<item_t<decltype(Job::in)>, Size>> given;
+      read_series(job_.in, row_.from(first), count, given.value);
+      for (int k = 0; k < at_most(Size, count); ++k)
+        x[k] = job_.to_accumulator(given.value[k], {k == 0 && first == 0, row_.row}, host_access{});
+    } else if constexpr (Size == packet && std::is_same_v<Count, every_item>) {
+      UPSWEEP_UNROLL
+      for (int k = 0; k < Size; ++k) x[k] = read(first, k);
+    } else {
+      for (int k = 0; k < at_most(Size, count); ++k) x[k] = read(first, k);
+    }
+  }
+
   // Calls use(own_values, swept, op, test) with a whole packet before and after its up-sweep, and the fastest
   // operator that is right for it. Compilers copy scaled values slowly, and of those only a head is asked for
   // again.
   template <class Use>
   [[gnu::flatten]] void with_swept_packet(std::int64_t first, const Use& use) const {
     slot<packet_values> x;
-    UPSWEEP_UNROLL
-    for (int k = 0; k < packet; ++k) x.value[k] = read(first, k);
+    read(first, every_item{}, x.value);
     const std::conditional_t<has_fast_path<value> && !is_flagged<value>, const packet_values&, packet_values>
         own_values = x.value;
     with_operator_for(x.value, op_, [&](const auto& op, const auto& test) {
@@ -113,11 +128,16 @@ class host_scan {
 
   [[gnu::flatten]] value total_of_block(std::int64_t first) const {
     slot<value> total;
-    if constexpr (combines_in_vectors<Job> && is_array<decltype(Job::in)>) {
+    if constexpr (combines_in_vectors<Job> && std::is_integral_v<value>) {
+      items<value, block> x;
+      read(first, every_item{}, x);
+      total.value = neutral<value>(job_.op);
+      for (int k = 0; k < block; ++k) total.value = job_.op(total.value, x[k]);
+    } else if constexpr (combines_in_vectors<Job> && is_array<decltype(Job::in)>) {
       total.value = total_of_levels<block>([&](int k) { return read(first, k); });
     } else if constexpr (combines_in_vectors<Job>) {
       items<value, block> x;
-      for (int k = 0; k < block; ++k) x[k] = read(first, k);
+      read(first, every_item{}, x);
       round_in_memory(x);
       total.value = total_of_levels<block>([&](int k) { return x[k]; });
     } else {
@@ -160,7 +180,7 @@ class host_scan {
     if (i == end) return;
     const int rest = static_cast<int>(end - i);
     auto own_values = blank<packet_values>();
-    for (int k = 0; k < rest; ++k) own_values[k] = read(i, k);
+    read(i, rest, own_values);
     auto x = own_values;
     up_sweep(x, rest, op_);
     finish(i, rest, own_values, x, {packets.result(), x[0]}, op_);
@@ -172,12 +192,20 @@ class host_scan {
     down_sweep(x, count, ends, op);
     if constexpr (!is_discard<typename Job::out_type>) {
       using item = item_t<typename Job::out_type>;
+      slot<items<item, packet>> outputs;
       UPSWEEP_UNROLL
-      for (int k = 0; k < packet; ++k)
-        if (k < count)
-          host_access{}.write(job_.out, row_.position(first + k),
-                              job_.template to_output<item>(k == 0 ? ends.before.value : x[larger(k - 1, 0)],
-                                                            x[k], own_values[k], k == 0 && first == 0));
+      for (int k = 0; k < packet; ++k) {
+        if (!(k < count)) continue;
+        const auto output = job_.template to_output<item>(k == 0 ? ends.before.value : x[larger(k - 1, 0)],
+                                                          x[k], own_values[k], k == 0 && first == 0);
+        if constexpr (moves_in_batches<typename Job::out_type>) {
+          outputs.value[k] = output;
+        } else {
+          host_access{}.write(job_.out, row_.position(first + k), output);
+        }
+      }
+      if constexpr (moves_in_batches<typename Job::out_type>)
+        write_series(job_.out, row_.from(first), count, outputs.value);
     }
     if constexpr (Job::writes_totals) {
       const std::int64_t last = row_.length - 1 - first;
@@ -186,7 +214,8 @@ class host_scan {
     }
   }
 
-  Job job_;
+  // A copy stays in registers past the stores, but converting views are too large to copy for each row.
+  std::conditional_t<moves_in_batches<decltype(Job::in)>, const Job&, Job> job_;
   Row row_;
   either_side_operator<decltype(Job::op)> op_;
 };

@@ -166,7 +166,7 @@ void top_k_on_host(const char* verb, const Job& job, std::int64_t rows, std::int
 template <class Job>
 void run_top_k(host_t /*who*/, const char* verb, const Job& job, const rows_shape& shape) {
   top_k_on_host(verb, job, shape.outer, shape.items,
-                [&](std::int64_t r) { return row_span{r, r * shape.length, shape.length}; });
+                [&](std::int64_t r) { return row_span{r, r * (shape.length + job.row_gap), shape.length}; });
 }
 
 template <class Job>
@@ -179,7 +179,7 @@ void run_top_k(host_t /*who*/, const char* verb, const Job& job, const padded_sh
   const auto span_of = [&](std::int64_t r) {
     const auto given = host_access{}.read(shape.lengths, r);
     const std::uint64_t length = given > 0 ? smaller<std::uint64_t>(given, shape.length) : 0;
-    return row_span{r, r * shape.length, static_cast<std::int64_t>(length)};
+    return row_span{r, r * (shape.length + job.row_gap), static_cast<std::int64_t>(length)};
   };
   std::int64_t items = 0;
   for (std::int64_t r = 0; r < shape.outer; ++r) items += span_of(r).length;

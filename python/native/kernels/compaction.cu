@@ -1,83 +1,90 @@
-// Compaction by a mask, and grouping.
-#include "items.hpp"
+// The verbs `count_nonzero`, `nonzero` and `select`. Their results have a given size, and are cut or filled
+// with zeros.
+#include "take.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
+namespace {
 
-template <class T>
-struct run_head {
-  const T* in;
-  std::uint8_t* heads;
+template <class Bits>
+struct has_bits_of {
+  Bits mask;
 
-  UPSWEEP_INLINE void operator()(std::int64_t i) const {
-    heads[i] = i == 0 || !detail::are_equal(load(in + i - 1), load(in + i));
-  }
+  UPSWEEP_INLINE bool operator()(Bits x) const { return (x & mask) != 0; }
 };
 
-struct run_length {
-  const std::int64_t* starts;
-  std::int64_t runs;
-  std::int64_t n;
-  std::int64_t* out;
+// Calls visit(flags) with an input that says which items of `x` are not zero.
+template <class Visit>
+void with_flags(const call& c, const view& x, const Visit& visit) {
+  const view items = c.packed(x, x.item_bytes() > 8 ? dtype::boolean : x.type);
+  const std::uint64_t signs = is_float(items.type)             ? std::uint64_t{1} << (8 * items.item_bytes() - 1)
+                              : items.type == dtype::complex64 ? 0x8000000080000000
+                                                               : 0;
+  with_type(word_types{}, items.as_bits().type, [&](auto tag) {
+    using bits = type_in<decltype(tag)>;
+    visit(transform(items.items<const bits>(), has_bits_of<bits>{static_cast<bits>(~signs)}));
+  });
+}
 
-  UPSWEEP_INLINE void operator()(std::int64_t i) const {
-    out[i] = (i + 1 == runs ? n : starts[i + 1]) - starts[i];
-  }
+struct set_count {
+  index* count;
+
+  UPSWEEP_INLINE void operator()(index /*i*/, std::int32_t total) const { *count = total; }
 };
 
-template <class T>
-struct item_at_place {
-  const T* in;
-  T* out;
+void count_nonzero(call& c) {
+  const view& x = c.array();
+  c.write(c.result(), dtype::int64, [&](const view& count) {
+    with_flags(c, x, [&](const auto& flags) {
+      // Narrow sums are faster, on either side.
+      if (x.size() >> 31 != 0) return reduce(c.who, flags, count.items<index>(), x.size());
+      reduce(c.who, flags, sink<std::int32_t>(set_count{count.items<index>()}), x.size());
+    });
+  });
+}
 
-  UPSWEEP_INLINE void operator()(std::int64_t rank, std::int64_t place) const { out[rank] = in[place]; }
-};
+void find_places(const call& c, const view& x, const view& places, const view& count) {
+  with_flags(c, x, [&](const auto& flags) {
+    upsweep::nonzero(c.who, flags, bounded(places.items<index>(), places.size()), count.items<index>(), x.size());
+  });
+}
 
-// The outputs are bounded, since another thread may have changed the mask after it was counted.
-void backend_engine::select(packed in, const std::uint8_t* mask, std::int64_t n, void* out,
-                            std::int64_t room) {
-  const auto move_as = [&](auto item) {
-    using T = decltype(item);
-    const item_at_place<T> move{static_cast<const T*>(in.data), static_cast<T*>(out)};
+void nonzero(call& c) {
+  const view& x = c.array();
+  const view& out = c.result();
+  c.write(c.result(), dtype::int64, [&](const view& count) {
+    c.write(out, dtype::int64, [&](const view& places) {
+      find_places(c, x, places, count);
+      clear_from(c, counted_by(count, out.size()), places);
+    });
+  });
+}
+
+void select(call& c) {
+  const view& x = c.array();
+  const view& mask = c.array();
+  const auto size = c.option<index>();
+  const view& out = c.result();
+  const index n = mask.size();
+  c.write(c.result(), dtype::int64, [&](const view& count) {
     // Where few are kept, most of the input need not be read.
-    if (room < n / 32)
-      return upsweep::nonzero(who_, mask, bounded(sink<std::int64_t>(move), room), discard, n);
-    select_flagged(who_, move.in, mask, bounded(move.out, room), discard, n);
-  };
-  switch (facts(in.type).bytes) {
-    case 1:
-      return move_as(std::uint8_t{});
-    case 2:
-      return move_as(std::uint16_t{});
-    case 4:
-      return move_as(std::uint32_t{});
-    default:
-      return move_as(std::uint64_t{});
-  }
-}
-
-void backend_engine::nonzero(const std::uint8_t* mask, std::int64_t n, std::int64_t* out, std::int64_t room) {
-  upsweep::nonzero(who_, mask, bounded(out, room), discard, n);
-}
-
-void backend_engine::mark_runs(packed in, std::int64_t n, std::uint8_t* heads) {
-  with_any_type(in.type, [&](auto item) {
-    for_each(n, run_head<decltype(item)>{static_cast<const decltype(item)*>(in.data), heads});
+    if (x.size() != n || out.size() != size || x.item_bytes() > 8 || !x.is_packed() || size < n / 32) {
+      const view places = c.scratch(dtype::int64, smaller(size, n));
+      find_places(c, mask, places, count);
+      return take_rows(c, x, {index_items::of(places), out.size() / larger<index>(size, 1), counted_by(count, size)}, out);
+    }
+    const view flags = c.packed(mask, mask.item_bytes() == 1 ? mask.type : dtype::boolean);
+    with_type(word_types{}, x.as_bits().type, [&](auto tag) {
+      using bits = type_in<decltype(tag)>;
+      select_flagged(c.who, x.items<const bits>(), flags.items<const std::uint8_t>(), bounded(out.items<bits>(), size),
+                     count.items<index>(), n);
+    });
+    clear_from(c, counted_by(count, size), out);
   });
 }
 
-void backend_engine::run_lengths(const std::int64_t* starts, std::int64_t runs, std::int64_t n,
-                                 std::int64_t* out) {
-  for_each(runs, run_length{starts, runs, n, out});
-}
+const verb_entry entries[] = {{"count_nonzero", count_nonzero}, {"nonzero", nonzero}, {"select", select}};
 
-void backend_engine::group_by(packed ids, std::int64_t n, std::int64_t groups, std::int64_t pad,
-                              std::int64_t* order, std::int64_t* starts, std::int64_t* block_ids) {
-  with_type<std::int32_t, std::int64_t>(ids.type, [&](auto id) {
-    upsweep::group_by(who_, static_cast<const decltype(id)*>(ids.data), order, starts, n, groups, pad,
-                      block_ids);
-  });
-}
-
+}  // namespace
 }  // namespace UPSWEEP_BACKEND
 }  // namespace upsweep::python

@@ -1,28 +1,34 @@
-// Linear recurrences, and sums to sample from.
-#include "backend_engine.hpp"
+// The verbs `cdf` and `offsets`.
+#include "scans.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
+namespace {
 
-void backend_engine::linear_recurrence(packed a, packed b, packed out, const lines& shape) {
-  with_type<std::int64_t, float, double>(out.type, [&](auto item) {
-    using T = decltype(item);
-    with_shape(shape, [&](const auto& given) {
-      with_direction(given, shape.is_reversed, [&](const auto& directed) {
-        upsweep::linear_recurrence(who_, static_cast<const T*>(a.data), static_cast<const T*>(b.data),
-                                   static_cast<T*>(out.data), directed);
-      });
-    });
+// The library's two steps. The second is a running maximum, whose kernels exist already.
+void cdf(call& c) {
+  const view& weights = c.array();
+  const path along{c.option<int>()};
+  const view& out = c.result();
+  const lines shape(c, out, along);
+  with_type<float, double>(is_half(out.type) ? dtype::float32 : out.type, [&](auto tag) {
+    using T = type_in<decltype(tag)>;
+    shape.scan_whole(c, make_job(weight_rule<T>{}, reader<T>(c, weights, dtype_of<T>), any_items<T>::to_write(out)));
+  });
+  scan_array(c, {operation::maximum, out.type, outputs::inclusive}, out, out, along);
+}
+
+void offsets(call& c) {
+  const view& counts = c.array();
+  const view& out = c.result();
+  with_type<std::int32_t, index>(out.type, [&](auto tag) {
+    upsweep::offsets(c.who, reader<index>(c, counts, dtype::int64), out.items<type_in<decltype(tag)>>(),
+                     counts.size());
   });
 }
 
-void backend_engine::cdf(packed weights, packed out, const lines& shape) {
-  with_type<float, double>(out.type, [&](auto item) {
-    using T = decltype(item);
-    upsweep::cdf(who_, static_cast<const T*>(weights.data), static_cast<T*>(out.data),
-                 rows{shape.outer, shape.length});
-  });
-}
+const verb_entry entries[] = {{"cdf", cdf}, {"offsets", offsets}};
 
+}  // namespace
 }  // namespace UPSWEEP_BACKEND
 }  // namespace upsweep::python

@@ -1,12 +1,19 @@
-// Sums of floats.
-#include "scan_rule.hpp"
+// Running sums of floats.
+#include "scans.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
 
-void backend_engine::sum_floats(const scan_call& call) {
-  with_type<half, bfloat16, float, double>(call.in.type,
-                                           [&](auto item) { run_sum<decltype(item)>(verb_, who_, call); });
+void scan_float_sums(const arranged_scan& scan) {
+  const bool has_one_type = scan.in.type == scan.meaning;
+  with_staged_float(scan.meaning, has_one_type, [&](auto tag) {
+    using T = type_in<decltype(tag)>;
+#if UPSWEEP_HAS_DEVICE
+    if (has_one_type && is_plain_flat_scan(scan))
+      return inclusive_scan(scan.c.who, scan.in.items<const T>(), scan.out.items<T>(), scan.shape.length);
+#endif
+    scan.scan_with<T>(chosen_rule<promoted_t<T>, plus>::of(scan));
+  });
 }
 
 }  // namespace UPSWEEP_BACKEND

@@ -1,11 +1,12 @@
 // Sums of numbers that are held as logarithms.
-#include "scan_rule.hpp"
+#include "scans.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
+namespace {
 
 // Inlined at each of a kernel's dozens of uses, it would take a fifth of the package's build.
-struct called_log_add_exp : detail::built_in<called_log_add_exp> {
+struct called_log_add_exp : built_in<called_log_add_exp> {
   template <class T>
   static UPSWEEP_HOST_DEVICE __attribute__((noinline)) T apply(T a, T b) {
     return log_add_exp::apply(a, b);
@@ -16,10 +17,11 @@ struct called_log_add_exp : detail::built_in<called_log_add_exp> {
   }
 };
 
-void backend_engine::sum_logarithms(const scan_call& call) {
-  with_type<float, double>(call.in.type, [&](auto item) {
-    run_chosen_scan<called_log_add_exp, decltype(item)>(verb_, who_, call);
-  });
+}  // namespace
+
+void run_log_sums(const arranged_scan& scan) {
+  scan.meaning == dtype::float64 ? run_chosen<double, called_log_add_exp>(scan)
+                                 : run_chosen<float, called_log_add_exp>(scan);
 }
 
 }  // namespace UPSWEEP_BACKEND

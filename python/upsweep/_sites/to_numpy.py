@@ -1,20 +1,33 @@
 """Makes a NumPy array of whatever `numpy.asarray` takes, unless that would change its meaning."""
 
+import functools
 import sys
 from typing import Any
 
 import numpy as np
 
+from upsweep._dtypes import NUMBERS, is_time, unsupported
 
-def as_numpy(x: Any) -> Any:
+
+@functools.cache
+def name_of(dtype: Any) -> str:
+    """NumPy takes longer over a name than a tiny scan does."""
+    return str(dtype.name)
+
+
+def as_numpy(x: Any, name: str, *, takes_times: bool = False) -> Any:
     if type(x) is not np.ndarray:
         if type(x) not in (list, float, int):
-            _require_plain_numbers(x)
+            _require_plain_numbers(x, name)
         x = np.asarray(x)
     dtype = x.dtype
-    if dtype.kind not in "biuf" or dtype.itemsize > 8:
-        raise TypeError(f"dtype {dtype} is not supported; use bool, an integer, float16, float32 or float64")
-    return x if dtype.isnative and x.flags.aligned else x.astype(dtype.newbyteorder("="))
+    if name_of(dtype) not in NUMBERS and not (takes_times and is_time(name_of(dtype))):
+        raise unsupported(name, dtype)
+    # To NumPy, a complex number is aligned if its parts are.
+    is_aligned = x.flags.aligned and not (
+        dtype.kind == "c" and any(place % x.itemsize for place in (x.ctypes.data, *x.strides))
+    )
+    return x if dtype.isnative and is_aligned else x.astype(dtype.newbyteorder("="))
 
 
 def _is_a(x: Any, module: str, *names: str) -> bool:
@@ -22,15 +35,11 @@ def _is_a(x: Any, module: str, *names: str) -> bool:
     return loaded is not None and isinstance(x, tuple(getattr(loaded, name, ()) for name in names))
 
 
-def _require_plain_numbers(x: Any) -> None:
+def _require_plain_numbers(x: Any, name: str) -> None:
     if _is_a(x, "numpy.ma", "MaskedArray"):
-        raise TypeError("masked arrays are not supported; pass x.filled(...) or x.compressed()")
-    if _is_a(x, "torch", "Tensor"):
-        from upsweep._sites.torch_site import TorchSite
-
-        TorchSite(x).view(x)  # refuses one that is traced, or has a derivative
-    elif remedy := _remedy_for_nulls(x):
-        raise TypeError(f"the {type(x).__name__} holds nulls, which are not supported; fill them, as with {remedy}")
+        raise TypeError(f"{name} is a masked array, which is not supported; pass its filled(...) or compressed()")
+    if remedy := _remedy_for_nulls(x):
+        raise TypeError(f"{name} holds nulls, which are not supported; fill them, as with {remedy}")
 
 
 def _remedy_for_nulls(x: Any) -> str | None:

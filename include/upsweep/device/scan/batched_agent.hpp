@@ -28,7 +28,8 @@ struct spaced_slots {
   int spacing;
 
   UPSWEEP_DEVICE auto& in(int k) const { return first[k * spacing].in(); }
-  UPSWEEP_DEVICE auto& out(int k) const { return first[k * spacing].out(); }
+  template <class Item>
+  UPSWEEP_DEVICE void put(int k, const Item& x) const { first[k * spacing].out() = x; }
 };
 
 struct batched_prefetch {
@@ -88,9 +89,13 @@ class batched_agent {
  private:
   UPSWEEP_DEVICE void load(const batched_prefetch& ahead) const {
     if (ahead.tiles != 0 && threadIdx.x == 0) column_.prefetch(job_.in, ahead.tiles, ahead.items_each);
+    if constexpr (moves_in_batches<typename Job::in_type>) {
+      share_out(job_.in, fetch_share{});
+    } else {
     column_.for_each_item([&](int slot, std::int64_t position) {
       request_item<sizeof(batched_slot<Job>)>(slots()[slot].in(), job_.in, position);
     });
+    }
     backend::wait_for_copies();
     backend::sync_block();
   }
@@ -132,12 +137,23 @@ class batched_agent {
   }
 
   UPSWEEP_DEVICE void store() const {
-    if constexpr (Job::writes_along_the_row) {
-      backend::sync_block();
+    if constexpr (Job::writes_along_the_row) backend::sync_block();
+    if constexpr (moves_in_batches<typename Job::out_type>) {
+      share_out(job_.out, deliver_share{});
+    } else if constexpr (Job::writes_along_the_row) {
       column_.for_each_item([&](int slot, std::int64_t position) {
         device_access{}.write(job_.out, position, slots()[slot].out());
       });
     }
+  }
+
+  template <class View, class Move>
+  UPSWEEP_DEVICE void share_out(const View& view, const Move& move) const {
+    column_.with_share([&](int count, const auto& position, const auto& slot) {
+      for_each_zipped(
+          view, [&](int k, int byte) { return slots()[slot(k)].bytes + byte; },
+          [&](const auto& one, const auto& place) { move(one, count, position, place); });
+    });
   }
 
   UPSWEEP_DEVICE shared_chunk<Job, TileShape, spaced_slots<Job>> first_chunk() const {

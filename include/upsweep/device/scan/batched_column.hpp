@@ -68,6 +68,32 @@ class batched_column {
     }
   }
 
+  // The same share as one sequence. Calls use(count, position(k), slot(k)).
+  template <class Use>
+  UPSWEEP_DEVICE void with_share(const Use& use) const {
+    const bool is_contiguous = AreRows || width() == inner();
+    const contiguous_share all = share_of_contiguous();
+    const int first_slab = layout_.chunks.divide(rank);
+    const int first_row = (rank - first_slab * static_cast<int>(layout_.chunks.value)) * TileShape::chunk;
+    const int own_slabs = layout_.stride.divide(larger(slabs - first_slab, 0) + stride() - 1);
+    const int count = is_contiguous ? all.count : own_slabs * clamp(rows - first_row, 0, TileShape::chunk);
+
+    // Item k is `row` rows on, and crosses into a later slab after each slab's rows.
+    const int slab_rows = static_cast<int>(layout_.rows.value);
+    const std::int64_t slab_step = lie_across() ? width() : layout_.length * inner();
+    const std::int64_t start = first_ + (is_contiguous ? 0 : first_row * inner() + first_slab * slab_step);
+    const std::int64_t jump = is_contiguous ? 0 : stride() * slab_step - slab_rows * inner();
+    const int holes = is_contiguous ? all.holes : stride() * layout_.pitch - slab_rows;
+    const int first_slot = index + (is_contiguous ? 0 : rank * layout_.pitch * width());
+    const auto row = [&](int k) { return is_contiguous ? rank + k * all.step : k; };
+    use(
+        count, [&](int k) { return flip(start + row(k) * inner() + layout_.rows.divide(row(k)) * jump); },
+        [&](int k) {
+          const int spread = row(k) + layout_.rows.divide(row(k)) * holes;
+          return (spread + (spread >> all.gap_bits)) * width() + first_slot;
+        });
+  }
+
   // Batched tiles pass through memory at `size` items each, on average.
   template <class In>
   UPSWEEP_DEVICE void prefetch(const In& in, int tiles_ahead, double size) const {
@@ -87,17 +113,28 @@ class batched_column {
   static constexpr int sign = Reversed ? -1 : 1;
 
   // Where the batched tile is contiguous in memory, the threads walk it together, whoever scans what.
-  template <class Move>
-  UPSWEEP_DEVICE void for_each_contiguous(const Move& move) const {
+  struct contiguous_share {
+    int count;
+    int step;   // in rows
+    int holes;  // after each slab
+    int gap_bits;
+  };
+
+  UPSWEEP_DEVICE contiguous_share share_of_contiguous() const {
     const bool has_gaps = layout_.chunks.value > 1 && TileShape::pitch > TileShape::chunk;
     const int slab_rows = static_cast<int>(layout_.rows.value);
     const int holes = (layout_.chunks.value > 1 ? static_cast<int>(layout_.chunks.value) * TileShape::chunk
                                                 : layout_.pitch) -
                       slab_rows;
-    const int gap_bits = has_gaps ? log2_up(TileShape::chunk) : 30;
     const int step = AreRows ? larger(int{TileShape::threads}, warp_width) : stride();
     const int left = (AreRows ? slabs_of_tile_ : slabs) * rows - rank + step - 1;
-    const int count = AreRows ? left / step : layout_.stride.divide(larger(left, 0));
+    return {AreRows ? left / step : layout_.stride.divide(larger(left, 0)), step, holes,
+            has_gaps ? log2_up(TileShape::chunk) : 30};
+  }
+
+  template <class Move>
+  UPSWEEP_DEVICE void for_each_contiguous(const Move& move) const {
+    const auto [count, step, holes, gap_bits] = share_of_contiguous();
     std::int64_t position = flip(first_ + rank * width());
     UPSWEEP_UNROLL_BY_8
     for (int k = 0; k < count; ++k, position += sign * step * width()) {

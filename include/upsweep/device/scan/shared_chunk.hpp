@@ -10,7 +10,7 @@
 namespace upsweep::detail {
 inline namespace UPSWEEP_KERNELS {
 
-// slots.in(k) is the chunk's item k, and slots.out(k) the place for its output.
+// slots.in(k) is the chunk's item k, and slots.put(k, x) takes its output.
 template <class Job, class TileShape, class Slots>
 struct shared_chunk {
   using value = typename Job::value;
@@ -115,8 +115,8 @@ struct shared_chunk {
     UPSWEEP_UNROLL
     for (int k = 0; k < Size; ++k)
       if (k == 0 || k < left)
-        slots.out(packet * Size + k) = job.template to_output<item_t<typename Job::out_type>>(
-            before[k], after[k], own[k], starts_line && packet + k == 0);
+        slots.put(packet * Size + k, job.template to_output<item_t<typename Job::out_type>>(
+            before[k], after[k], own[k], starts_line && packet + k == 0));
   }
 };
 

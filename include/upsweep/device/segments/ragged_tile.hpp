@@ -27,10 +27,10 @@ inline constexpr int ragged_item_bytes =
 // Where the parts of a ragged tile lie in shared memory, in bytes.
 template <class TileShape, class Job>
 struct ragged_memory {
-  using input = staged_input<typename Job::in_type, TileShape>;
+  using input = staged_view<typename Job::in_type, TileShape>;
   using reused_item = typename staged_types<typename Job::in_type>::reused;
   using out_item = std::conditional_t<Job::writes_along_the_row, item_t<typename Job::out_type>, reused_item>;
-  using output = staged_rows<out_item, TileShape>;
+  using output = std::conditional_t<is_zipped<typename Job::out_type>, staged_view<typename Job::out_type, TileShape>, staged_rows<out_item, TileShape>>;
   using stored_value = as_words<typename Job::value>;
   static constexpr bool has_own_output = !std::is_same_v<out_item, reused_item>;
 
@@ -191,7 +191,7 @@ class ragged_tile {
       outputs.skip(count);
     }
     UPSWEEP_DEVICE decltype(auto) in(int k) const { return items[k]; }
-    UPSWEEP_DEVICE auto& out(int k) const { return outputs[k]; }
+    UPSWEEP_DEVICE void put(int k, const typename memory::out_item& x) const { outputs.put(k, x); }
   };
   using chunk_type = shared_chunk<Job, TileShape, chunk_slots>;
 

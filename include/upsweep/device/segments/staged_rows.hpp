@@ -70,6 +70,7 @@ struct staged_chunk {
   UPSWEEP_DEVICE T& operator[](int k) const {
     return *reinterpret_cast<T*>(memory + ((!HasGaps || k < past_gap ? near : far) + k * step));
   }
+  UPSWEEP_DEVICE void put(int k, const T& x) const { (*this)[k] = x; }
   UPSWEEP_DEVICE void skip(int items) {
     near += items * step;
     far += items * step;
@@ -114,29 +115,36 @@ class staged_rows {
   // They arrive by the next wait_for_copies().
   template <class In>
   UPSWEEP_DEVICE void request(const In& in, const staged_span& span) const {
-    const auto& stored = stored_items(in);
     move(
-        in, span, [&](T& place, std::int64_t position) { request_item<sizeof(T)>(place, stored, position); },
+        in, span,
+        [&](const auto& stored, auto& place, std::int64_t position) {
+          request_item<sizeof(T)>(place, stored, position);
+        },
         [](auto* place, const auto* from) {
           if constexpr (TileShape::is_flat) {
             backend::start_item_copy(place, from);
           } else {
             backend::start_copy(place, from);
           }
-        });
+        },
+        fetch_share{});
   }
 
   template <class Out>
   UPSWEEP_DEVICE void send(const Out& out, const staged_span& span) const {
     move(
-        out, span, [&](const T& item, std::int64_t position) { device_access{}.write(out, position, item); },
+        out, span,
+        [&](const auto& stored, const T& item, std::int64_t position) {
+          device_access{}.write(stored, position, item);
+        },
         [](const auto* items, auto* to) {
           if constexpr (TileShape::is_flat) {
             *to = *items;
           } else {
             backend::store_streaming(to, *items);
           }
-        });
+        },
+        deliver_share{});
   }
 
  private:
@@ -148,24 +156,56 @@ class staged_rows {
            static_cast<int>(row * row_bytes() + gaps_before * (has_gaps ? gap * gap_rows * row_bytes() : 0));
   }
 
-  // Calls one(place, position) for single items, and several(place, address) for pieces.
-  template <class View, class One, class Several>
-  UPSWEEP_DEVICE void move(const View& view, const staged_span& span, const One& one,
-                           [[maybe_unused]] const Several& several) const {
+  UPSWEEP_DEVICE bool rows_are_aligned() const {
+    return TileShape::is_flat || ((tile_.inner | tile_.width) & (piece_items - 1)) == 0;
+  }
+
+  // Calls one(view, place, position) for single items, several(place, address) for pieces, and share() for
+  // what a converting view moves itself.
+  template <class View, class One, class Several, class Share>
+  UPSWEEP_DEVICE void move(const View& view, const staged_span& span, [[maybe_unused]] const One& one,
+                           [[maybe_unused]] const Several& several, [[maybe_unused]] const Share& share) const {
     const auto& stored = stored_items(view);
-    if constexpr (is_array<plain_t<decltype(stored)>> && piece_items > 1) {
-      using stored_piece = std::conditional_t<std::is_const_v<std::remove_pointer_t<decltype(stored.data)>>,
-                                              const piece, piece>;
-      const bool rows_are_aligned =
-          TileShape::is_flat || ((tile_.inner | tile_.width) & (piece_items - 1)) == 0;
-      if (rows_are_aligned && reinterpret_cast<std::uintptr_t>(stored.data) % sizeof(piece) == 0) {
-        move_edges(span, one);
-        return for_each<piece_items>(view, span, [&](T& place, std::int64_t position) {
-          several(reinterpret_cast<piece*>(&place), reinterpret_cast<stored_piece*>(stored.data + position));
-        });
+    if constexpr (is_converting<View>) {
+      if constexpr (TileShape::is_flat) {
+        if (T* const data = view.plain(span.origin + span.begin, larger(span.end - span.begin, 1)))
+          return move(array<T>{data, unknown_size}, span, one, several, share);
+      } else if constexpr (piece_items > 1) {
+        if (rows_are_aligned() && view.has_vectors())
+          return for_each<piece_items>(view, span, [&](T& place, std::int64_t position) {
+            several(reinterpret_cast<piece*>(&place), reinterpret_cast<piece*>(view.address(position)));
+          });
       }
+      share_out(view, span, share);
+    } else {
+      const auto one_stored = [&](T& place, std::int64_t position) { one(stored, place, position); };
+      if constexpr (is_array<plain_t<decltype(stored)>> && piece_items > 1) {
+        using stored_piece = std::conditional_t<std::is_const_v<std::remove_pointer_t<decltype(stored.data)>>,
+                                                const piece, piece>;
+        if (rows_are_aligned() && reinterpret_cast<std::uintptr_t>(stored.data) % sizeof(piece) == 0) {
+          move_edges(span, one_stored);
+          return for_each<piece_items>(view, span, [&](T& place, std::int64_t position) {
+            several(reinterpret_cast<piece*>(&place), reinterpret_cast<stored_piece*>(stored.data + position));
+          });
+        }
+      }
+      for_each<1>(view, span, one_stored);
     }
-    for_each<1>(view, span, one);
+  }
+
+  // The thread's share is its column of every `ranks`th row.
+  template <class View, class Share>
+  UPSWEEP_DEVICE void share_out(const View& view, const staged_span& span, const Share& share) const {
+    const int first_row = span.begin + tile_.rank;
+    const int count = tile_.has_column() ? divide_up(larger(span.end - first_row, 0), tile_.ranks) : 0;
+    const std::int64_t first = (span.origin + first_row) * tile_.inner + tile_.first_column + tile_.column;
+    const std::int64_t step = tile_.ranks * tile_.inner;
+    share(
+        view, count, [&](int k) { return first + k * step; },
+        [&](int k) {
+          const unsigned row = first_row + k * tile_.ranks;
+          return &at(start_of(row, row / chunk, tile_.gap) + tile_.column * bytes_of<T>);
+        });
   }
 
   // Calls use(place, position) for the thread's share of the span, in groups of `Items` neighbours.
@@ -265,7 +305,7 @@ UPSWEEP_DEVICE void prefetch_rows([[maybe_unused]] const In& in,
   if constexpr (is_zipped<In>) {
     prefetch_rows(in.first, tile, first, rows);
     prefetch_rows(in.second, tile, first, rows);
-  } else if constexpr (is_array<plain_t<decltype(stored_items(in))>>) {
+  } else if constexpr (is_converting<In> || is_array<plain_t<decltype(stored_items(in))>>) {
     constexpr int line_items = larger(128 / bytes_of<item_t<In>>, 1);
     if (!is_gathered<In> && tile.width == tile.inner) {
       if (threadIdx.x == 0) prefetch_items(stored_items(in), first * tile.inner, rows * tile.width);
@@ -273,11 +313,15 @@ UPSWEEP_DEVICE void prefetch_rows([[maybe_unused]] const In& in,
     }
     UPSWEEP_KEEP_ROLLED
     for (auto row = static_cast<int>(threadIdx.x); row < rows; row += static_cast<int>(blockDim.x)) {
-      const auto* const start =
-          stored_items(in).data + stored_row(in, first + row) * tile.inner + tile.first_column;
+      const std::int64_t start = stored_row(in, first + row) * tile.inner + tile.first_column;
       UPSWEEP_KEEP_ROLLED
-      for (int column = 0; column < tile.columns; column += line_items)
-        backend::prefetch_line(start + column);
+      for (int column = 0; column < tile.columns; column += line_items) {
+        if constexpr (is_converting<In>) {
+          backend::prefetch_line(in.address(start + column));
+        } else {
+          backend::prefetch_line(stored_items(in).data + start + column);
+        }
+      }
     }
   }
 }
@@ -295,22 +339,27 @@ struct staged_types<zipped<First, Second>> {
   static constexpr int bytes = bytes_of<item_t<First>> + bytes_of<reused>;
 };
 
-// An input's arrays, one after the other.
+// A view's arrays, one after the other. The second comes first, so that a zipped output can take its place.
 template <class In, class TileShape>
-struct staged_input : staged_rows<item_t<In>, TileShape> {
+struct staged_view : staged_rows<item_t<In>, TileShape> {
   using staged_rows<item_t<In>, TileShape>::staged_rows;
 };
 
 template <class First, class Second, class TileShape>
-struct staged_input<zipped<First, Second>, TileShape> {
-  using firsts = staged_rows<item_t<First>, TileShape>;
-  using seconds = staged_rows<item_t<Second>, TileShape>;
+struct staged_view<zipped<First, Second>, TileShape> {
+  using firsts = staged_view<First, TileShape>;
+  using seconds = staged_view<Second, TileShape>;
+  using item = item_t<zipped<First, Second>>;
 
   struct chunk_type {
     typename firsts::chunk_type first;
     typename seconds::chunk_type second;
 
-    UPSWEEP_DEVICE item_t<zipped<First, Second>> operator[](int k) const { return {first[k], second[k]}; }
+    UPSWEEP_DEVICE item operator[](int k) const { return {first[k], second[k]}; }
+    UPSWEEP_DEVICE void put(int k, const item& x) const {
+      first.put(k, x.first);
+      second.put(k, x.second);
+    }
     UPSWEEP_DEVICE void skip(int items) {
       first.skip(items);
       second.skip(items);
@@ -324,7 +373,7 @@ struct staged_input<zipped<First, Second>, TileShape> {
     return firsts::bytes(size) + seconds::bytes(size);
   }
 
-  UPSWEEP_DEVICE staged_input(char* memory, int offset, const ragged_tile_place& tile)
+  UPSWEEP_DEVICE staged_view(char* memory, int offset, const ragged_tile_place& tile)
       : second(memory, offset, tile), first(memory, offset + seconds::bytes(tile), tile) {}
 
   template <bool Reversed>
@@ -335,6 +384,11 @@ struct staged_input<zipped<First, Second>, TileShape> {
   UPSWEEP_DEVICE void request(const zipped<First, Second>& in, const staged_span& span) const {
     first.request(in.first, span);
     second.request(in.second, span);
+  }
+
+  UPSWEEP_DEVICE void send(const zipped<First, Second>& out, const staged_span& span) const {
+    first.send(out.first, span);
+    second.send(out.second, span);
   }
 };
 

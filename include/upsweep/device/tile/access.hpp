@@ -3,8 +3,8 @@
 #pragma once
 
 #include <upsweep/backend/backend.hpp>
+#include <upsweep/core/converting_view.hpp>
 #include <upsweep/core/items.hpp>
-#include <upsweep/core/views.hpp>
 
 #if UPSWEEP_HAS_DEVICE
 namespace upsweep::detail {
@@ -74,6 +74,35 @@ UPSWEEP_DEVICE void request_item(T& place, const In& in, std::int64_t position) 
   }
 }
 
+// Calls move(view, place) for a converting view, or for each of those that are zipped. byte_at(k, b) is where
+// shared memory has byte b of the thread's item k, and place(k) is that view's part of it.
+template <class View, class ByteAt, class Move>
+UPSWEEP_DEVICE void for_each_zipped(const View& view, const ByteAt& byte_at, const Move& move, int byte = 0) {
+  if constexpr (is_zipped<View>) {
+    constexpr int alignment = alignof(item_t<decltype(view.second)>);
+    for_each_zipped(view.first, byte_at, move, byte);
+    for_each_zipped(view.second, byte_at, move,
+                    byte + divide_up(bytes_of<item_t<decltype(view.first)>>, alignment) * alignment);
+  } else {
+    move(view, [&](int k) { return reinterpret_cast<item_t<View>*>(byte_at(k, byte)); });
+  }
+}
+
+struct fetch_share {
+  template <class In, class Position, class Place>
+  UPSWEEP_DEVICE void operator()(const In& in, int count, const Position& position, const Place& place) const {
+    in.fetch(count, position, place);
+  }
+};
+
+struct deliver_share {
+  template <class Out, class Position, class Place>
+  UPSWEEP_DEVICE void operator()(const Out& out, int count, const Position& position,
+                                 const Place& place) const {
+    out.deliver(count, position, place);
+  }
+};
+
 // A block calls use(i, load(i)) for each i below `count`. A thread has `Batch` loads in flight, and may
 // repeat one.
 template <int Threads, int Batch, class Load, class Use>
@@ -100,6 +129,14 @@ UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const In& in, [[maybe_unused
     const int vectors = (count * bytes_of<item_t<In>> - skipped) / unit;
     const auto* aligned = reinterpret_cast<const char*>(in.data + first) + skipped;
     if (vectors > 0) backend::prefetch(reinterpret_cast<const backend::vector*>(aligned), vectors);
+  } else if constexpr (is_converting<In>) {
+    if (count <= 0) return;
+    const char* const one_end = in.address(first);
+    const char* const other_end = in.address(first + count - 1);
+    const char* const low = smaller(one_end, other_end);
+    const std::int64_t bytes = larger(one_end, other_end) - low;
+    if (bytes <= 2 * count * in.stored_bytes())
+      prefetch_items(array<const char>{low, unknown_size}, 0, static_cast<int>(bytes));
   } else if constexpr (is_zipped<In>) {
     prefetch_items(in.first, first, count);
     prefetch_items(in.second, first, count);

@@ -131,6 +131,27 @@ struct warp_tile_place {
             (begin + count) * bytes_of<T>, is_full};
   }
 
+  // The array that a converting view is here, or null.
+  template <class View>
+  UPSWEEP_DEVICE auto* plain(const View& view) const {
+    return count > 0 ? view.plain(position(Reversed ? count - 1 : 0), count) : nullptr;
+  }
+
+  // Calls move(view, count, position, place) with the lane's share. Neighbouring lanes get neighbouring items.
+  template <class View, class SharedTile, class Move>
+  UPSWEEP_DEVICE void share_out(const View& view, SharedTile& shared, const Move& move) const {
+    const int lane = full_warp{}.rank();
+    const int share = (count - lane + warp_width - 1) / warp_width;
+    const std::int64_t first = position(lane);
+    const auto position_of = [&](int k) { return first + k * (Reversed ? -warp_width : warp_width); };
+    for_each_zipped(
+        view,
+        [&](int k, int byte) {
+          return &shared.byte_at(place(lane + k * warp_width) * bytes_of<item_t<View>> + byte);
+        },
+        [&](const auto& one, const auto& place_of) { move(one, share, position_of, place_of); });
+  }
+
   template <class T, class SharedTile>
   static UPSWEEP_DEVICE packet_of<T, TileShape> read(SharedTile& shared, int packet) {
     const auto x = shared.template read_packet<T, TileShape::packet_items>(

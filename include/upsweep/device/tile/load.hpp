@@ -45,14 +45,25 @@ struct loader {
   UPSWEEP_DEVICE void request(const In& in, const WarpTile& warp_tile) {
     if constexpr (shape::uses_shared && is_array<In>) {
       shared.request(warp_tile.template bytes<const char>(in.data));
+    } else if constexpr (shape::uses_shared && is_converting<In>) {
+      if (const item* const data = warp_tile.plain(in))
+        return shared.request(warp_tile.template bytes<const char>(data));
+      if (!warp_tile.is_full) {
+        shared.clear();
+        full_warp{}.sync();
+      }
+      warp_tile.share_out(in, shared, fetch_share{});
     } else if constexpr (shape::uses_shared) {
       fetch_one_by_one(in, warp_tile);
     }
   }
 
   UPSWEEP_DEVICE void settle(const In& in, const WarpTile& warp_tile) {
-    if constexpr (shape::uses_shared && is_array<In>)
+    if constexpr (shape::uses_shared && is_array<In>) {
       shared.settle(warp_tile.template bytes<const char>(in.data));
+    } else if constexpr (shape::uses_shared && is_converting<In>) {
+      if (const item* const data = warp_tile.plain(in)) shared.settle(warp_tile.template bytes<const char>(data));
+    }
   }
 
   UPSWEEP_DEVICE packet_of<item, WarpTile> read(const In& in, const WarpTile& warp_tile, int packet) {

@@ -151,6 +151,11 @@ class shared_tile {
     for (int k = 0; k < raw.size(); ++k) piece<T>(place * raw.size() + k) = raw[k];
   }
 
+  // The bytes of one vector stay together.
+  UPSWEEP_DEVICE char& byte_at(unsigned b) {
+    return reinterpret_cast<char*>(vectors_)[b ^ swizzle(b / LaneBytes) * vector_bytes];
+  }
+
  private:
   static constexpr int lane_vectors = LaneBytes / vector_bytes;
   static constexpr int vectors = warp_width * lane_vectors;
@@ -171,14 +176,11 @@ class shared_tile {
   // Padding would part the lanes too, but a copy into a shifted line reads half as much again.
   static UPSWEEP_DEVICE unsigned swizzle(unsigned owner) { return owner / (8 / crowd) % crowd; }
 
-  // A lane's vector, then a vector and a byte counted from the start of the tile.
+  // A lane's vector, then one counted from the start of the tile.
   UPSWEEP_DEVICE vector& owned(unsigned owner, unsigned v) {
     return vectors_[owner * lane_vectors + (v ^ swizzle(owner))];
   }
   UPSWEEP_DEVICE vector& at(unsigned v) { return vectors_[v ^ swizzle(v / lane_vectors)]; }
-  UPSWEEP_DEVICE char& byte_at(unsigned b) {
-    return reinterpret_cast<char*>(vectors_)[b ^ swizzle(b / LaneBytes) * vector_bytes];
-  }
 
   template <class T>
   UPSWEEP_DEVICE piece_of<T>& piece(int index) {

@@ -38,6 +38,11 @@ template <class SharedTile, class Out, class WarpTile>
 UPSWEEP_DEVICE void store_shared_tile(SharedTile& shared, const Out& out, const WarpTile& warp_tile) {
   if constexpr (is_array<Out>) {
     shared.send(warp_tile.template bytes<char>(out.data));
+  } else if constexpr (moves_in_batches<Out>) {
+    if constexpr (is_converting<Out>) {
+      if (auto* const data = warp_tile.plain(out)) return shared.send(warp_tile.template bytes<char>(data));
+    }
+    warp_tile.share_out(out, shared, deliver_share{});
   } else {
     UPSWEEP_UNROLL_TWICE
     for (int j = full_warp{}.rank(); j < warp_tile.count; j += warp_width)

@@ -18,13 +18,13 @@ class top_k_call {
         planner_{Tuning::top_k(chip_of(gpu)), card_of(gpu),    job.k,
                  bytes_of<typename Job::key>, job.order.width, bytes_of<entry<bits_type>>} {}
 
-  void run(const rows_shape& shape) const { run_equal_strides({shape.outer, {shape.length}}); }
-  void run(const counted_shape& shape) const { run_equal_strides({1, shape.n}); }
+  void run(const rows_shape& shape) const { run_equal_strides(shape.outer, {shape.length}); }
+  void run(const counted_shape& shape) const { run_equal_strides(1, shape.n); }
 
   template <class Lengths>
   void run(const padded_shape<Lengths>& shape) const {
     const integer_array lengths(gpu_, verb_, shape.lengths, shape.outer, shape.length);
-    run_equal_strides({shape.outer, lengths.first()});
+    run_equal_strides(shape.outer, lengths.first());
   }
 
   // The host cannot know the segments' lengths, so each kernel provides for as many as it could get.
@@ -73,11 +73,14 @@ class top_k_call {
     if (most[2] > 0) narrow(classes[2], planner_.plan_for(n, {1, most[2]}, false), n);
   }
 
- private:
-  using bits_type = typename Job::bits_type;
+  // Public, since nvcc may name it in a kernel's stub.
   using keys_type = decltype(Job::keys);
 
-  void run_equal_strides(const row_table& table) const {
+ private:
+  using bits_type = typename Job::bits_type;
+
+  void run_equal_strides(std::int64_t count, const length& first) const {
+    const row_table table{count, first, nullptr, job_.row_gap};
     const std::int64_t longest = table.first.capacity;
     const row_class rows{table, -1, longest, table.count};
     const top_k_plan plan = planner_.plan_for(longest, {table.count});

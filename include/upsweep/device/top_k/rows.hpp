@@ -13,12 +13,13 @@ struct row_table {
   std::int64_t count;
   length first;  // the first length or offset, where the device has them, and the most that one can be
   const std::uint64_t* has_wrong_offsets = nullptr;  // null unless they are offsets
+  std::int64_t gap = 0;
 
   UPSWEEP_INLINE bool is_ragged() const { return has_wrong_offsets != nullptr; }
   UPSWEEP_DEVICE bool is_wrong() const { return is_ragged() && *has_wrong_offsets != 0; }
 
   UPSWEEP_DEVICE row_span span(std::int64_t row) const {
-    if (!is_ragged()) return {row, row * first.capacity, number(row)};
+    if (!is_ragged()) return {row, row * (first.capacity + gap), number(row)};
     return {row, number(row), number(row + 1) - number(row)};
   }
 

@@ -1,0 +1,15 @@
+// Totals of floats.
+#include "scans.hpp"
+
+namespace upsweep::python {
+inline namespace UPSWEEP_BACKEND {
+
+void reduce_float_sums(const arranged_scan& scan) {
+  with_staged_float(scan.meaning, scan.in.type == scan.meaning, [&](auto tag) {
+    using T = type_in<decltype(tag)>;
+    scan.reduce_with<T, promoted_t<T>>(chosen_rule<promoted_t<T>, plus>::of(scan));
+  });
+}
+
+}  // namespace UPSWEEP_BACKEND
+}  // namespace upsweep::python
