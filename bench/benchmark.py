@@ -1,158 +1,106 @@
-"""Times upsweep beside NumPy on the CPU, and beside PyTorch on a GPU, after checking that their results agree."""
+"""Times upsweep beside PyTorch, after checking that their results agree, and prints the worst cases."""
 
 import argparse
-import dataclasses
-import functools
-import math
+import csv
 import os
 import platform
 import re
 import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
+import python_recurrence
+import torch
+from python_cases import Case, sweep
+from python_timing import microseconds
 
 import upsweep
 
-# The shapes that tensor libraries meet, with the axis to scan.
-SCAN_SHAPES = [
-    ((2**28,), 0),
-    ((2**18,), 0),
-    ((100_000,), 0),
-    ((10_000_000,), 0),
-    ((1, 128_512), 1),
-    ((8, 128_512), 1),
-    ((512, 128_512), 1),
-    ((4096, 2048), 1),
-    ((2048, 65_536), 1),
-    ((2**23, 32), 1),
-    ((2**23, 32), 0),
-    ((8, 2**25), 1),
-    ((8, 2**25), 0),
-    ((2**20, 256), 0),
-    ((2**22, 2), 0),
-    ((64, 2**16, 8), 1),
-]
-SORT_SHAPES = [(1, 128_512), (8, 128_512), (512, 128_512), (2**19, 32), (2**16, 256), (4096, 4096)]
+Timing = tuple[str, float, float]
 
 
-@dataclasses.dataclass
-class Case:
-    name: str
-    make: Callable[[], tuple[Any, ...]]
-    ours: Callable[..., Any]
-    theirs: Callable[..., Any]
+def first_of(results: Any) -> Any:
+    return results[0] if isinstance(results, tuple) else results
 
 
-def name_of(verb: str, shape: tuple[int, ...], detail: str) -> str:
-    return f"{verb} {' x '.join(map(str, shape))}, {detail}"
+def require_agreement(case: Case, arguments: tuple[Any, ...]) -> None:
+    """PyTorch may accumulate halves in halves, so it gets floats."""
+    widened = [x.float() if getattr(x, "dtype", None) in (torch.float16, torch.bfloat16) else x for x in arguments]
+    got, expected = first_of(case.ours(*arguments)), first_of(case.theirs(*widened))
+    if not (torch.equal(got, expected.to(got.dtype)) or torch.allclose(got, expected.to(got.dtype), 0.02, 0.02)):
+        raise SystemExit(f"{case.name}: the results differ")
 
 
-def summands(n: int) -> Any:
-    """Small whole numbers of either sign, so that both sides' sums are exact and can be compared."""
-    return np.random.default_rng(0).integers(-1, 2, n, "int8")
-
-
-def cpu_cases() -> Iterator[Case]:
-    random = np.random.default_rng(0)
-
-    def items(n: int, dtype: str) -> tuple[Any]:
-        return (summands(n).astype(dtype),)
-
-    def keys(n: int, dtype: str) -> tuple[Any]:
-        return ((random.uniform(-1, 1, n) * 2**31).astype(dtype),)
-
-    def masked(n: int, share: float) -> tuple[Any, Any]:
-        return random.random(n, "float32"), random.random(n) < share
-
-    for n in (2**20, 2**24):
-        for dtype in ("float32", "float64"):
-            yield Case(name_of("cumsum", (n,), dtype), functools.partial(items, n, dtype), upsweep.cumsum, np.cumsum)
-        for share in (0.01, 0.5, 0.99):
-            name = name_of("select", (n,), f"{share:.0%} kept")
-            yield Case(name, functools.partial(masked, n, share), upsweep.select, lambda x, mask: x[mask])
-        for dtype in ("int32", "float32", "float64"):
-            name = name_of("argsort", (n,), dtype)
-            yield Case(name, functools.partial(keys, n, dtype), upsweep.argsort, lambda x: x.argsort(kind="stable"))
-    yield Case("cumsum 16, float32", functools.partial(items, 16, "float32"), upsweep.cumsum, np.cumsum)
-
-
-def gpu_cases(torch: Any) -> Iterator[Case]:
-    def items(shape: tuple[int, ...], axis: int, dtype: Any = torch.float32) -> tuple[Any, int]:
-        return torch.randint(-1, 2, shape, dtype=dtype, device="cuda"), axis
-
-    def keys(shape: tuple[int, ...]) -> tuple[Any]:
-        return (torch.randn(shape, device="cuda"),)
-
-    def masked(n: int, share: float) -> tuple[Any, Any]:
-        return torch.rand(n, device="cuda"), torch.rand(n, device="cuda") < share
-
-    def sort_with_indices(x: Any) -> Any:
-        order = upsweep.argsort(x)
-        return x.gather(-1, order)
-
-    for shape, axis in [*SCAN_SHAPES, ((16,), 0), ((4, 16), 1)]:
-        name = name_of("cumsum", shape, f"axis {axis}")
-        yield Case(name, functools.partial(items, shape, axis), upsweep.cumsum, torch.cumsum)
-    make = functools.partial(items, (2**27,), 0, torch.int32)
-    yield Case(name_of("cumsum", (2**27,), "int32"), make, upsweep.cumsum, torch.cumsum)
-    for n in (10**7, 2**28):
-        for share in (0.01, 0.5, 0.99):
-            name = name_of("select", (n,), f"{share:.0%} kept")
-            yield Case(name, functools.partial(masked, n, share), upsweep.select, lambda x, mask: x[mask])
-    for shape in SORT_SHAPES:
-        make_keys = functools.partial(keys, shape)
-        # torch.sort always gives the indices too.
-        for detail, ours in (("values", upsweep.sort), ("with indices", sort_with_indices)):
-            yield Case(name_of("sort", shape, detail), make_keys, ours, lambda x: x.sort().values)
-
-
-def microseconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
-    """Wall time for each call, allocation and Python included: the median of 5 batches of 20 ms or more."""
-
-    def batch(calls: int) -> float:
-        wait()
-        start = time.perf_counter()
-        for _ in range(calls):
-            call()
-        wait()
-        return (time.perf_counter() - start) / calls
-
-    calls = math.ceil(0.02 / batch(math.ceil(0.002 / batch(1))))
-    return 1e6 * statistics.median(batch(calls) for _ in range(5))
-
-
-def report(title: str, peer: str, cases: Iterator[Case], pattern: str, wait: Callable[[], None]) -> None:
-    print(f"\n{title}\n\n| Case | Upsweep, µs | {peer}, µs | Times as fast |\n| --- | --- | --- | --- |")
-    for case in cases:
+def run_sweep(device: str, pattern: str, wait: Callable[[], None]) -> Iterator[Timing]:
+    for case in sweep(2**24 if device == "cuda" else 2**22):
         if not re.search(pattern, case.name):
             continue
-        arguments = case.make()
-        calls = [functools.partial(function, *arguments) for function in (case.ours, case.theirs)]
-        if not (calls[0]() == calls[1]()).all():
-            raise SystemExit(f"{case.name}: the results differ")
-        ours, theirs = (microseconds(call, wait) for call in calls)
-        print(f"| {case.name} | {ours:,.1f} | {theirs:,.1f} | {theirs / ours:.2f} |", flush=True)
+        with torch.device(device):
+            torch.manual_seed(0)
+            arguments = case.make()
+        require_agreement(case, arguments)
+        ours, theirs = (microseconds(partial(call, *arguments), wait, 0.002) for call in (case.ours, case.theirs))
+        yield case.name, ours, theirs
+
+
+def run_tiny_calls(device: str, wait: Callable[[], None]) -> Iterator[Timing]:
+    x, ids = torch.rand(4, 16, device=device), torch.arange(4, device=device)
+    pairs: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+        "cumsum": (lambda x: upsweep.cumsum(x, 1), lambda x: x.cumsum(1)),
+        "reduce": (upsweep.reduce, lambda x: x.sum(1)),
+        "linear_recurrence": (lambda x: upsweep.linear_recurrence(x, x), lambda x: x.cumsum(1)),
+        "sort": (upsweep.sort, torch.sort),
+        "top_k": (lambda x: upsweep.top_k(x, 2), lambda x: x.topk(2)),
+        "searchsorted": (lambda x: upsweep.searchsorted(ids, ids), lambda x: torch.searchsorted(ids, ids)),
+    }
+    for needs, items in (("", x), (", needing a gradient", x.clone().requires_grad_())):
+        for verb, pair in pairs.items():
+            ours, theirs = (microseconds(partial(call, items), wait, 0.02) for call in pair)
+            yield f"{verb}, 4 x 16{needs}", ours, theirs
+
+
+def print_table(timings: Iterable[Timing]) -> None:
+    print("\n| Case | Upsweep, µs | Peer, µs | Times as fast |\n| --- | --- | --- | --- |")
+    for name, ours, theirs in timings:
+        print(f"| {name} | {ours:,.1f} | {theirs:,.1f} | {theirs / ours:.2f} |", flush=True)
+
+
+def print_summary(timings: list[Timing], worst: int) -> None:
+    print_table(sorted(timings, key=lambda timing: (timing[2] + 8) / timing[1])[:worst])
+    print(f"\nOf {len(timings)} cases, the median is {statistics.median(t / o for _, o, t in timings):.2f} times as fast.")
+    for times in (1.15, 2):
+        count = sum(ours <= times * theirs + 8 for _, ours, theirs in timings)
+        print(f"{count} ({count / len(timings):.1%}) take at most {times} times PyTorch's time plus 8 µs.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "gpu"])
-    parser.add_argument("filter", nargs="?", default="", help="a regular expression for the cases' names")
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression for the names of the sweep's cases")
+    parser.add_argument("--part", choices=["sweep", "tiny", "recurrence"], default="sweep")
+    parser.add_argument("--worst", type=int, default=25, help="how many of the sweep's cases to print")
+    parser.add_argument("--csv", type=Path, help="a file for all the sweep's times")
     options = parser.parse_args()
-    if options.device == "cpu":
-        title = f"{len(os.sched_getaffinity(0))} {platform.machine()} cores, NumPy {np.__version__}"
-        report(title, "NumPy", cpu_cases(), options.filter, lambda: None)
-        return
+    is_on_gpu = options.device == "gpu"
+    if (is_on_gpu and not torch.cuda.is_available()) or (options.part == "recurrence" and not is_on_gpu):
+        parser.error("this needs a GPU that PyTorch can use")
+    device, wait = ("cuda", torch.cuda.synchronize) if is_on_gpu else ("cpu", lambda: None)
+    machine = torch.cuda.get_device_name() if is_on_gpu else f"{len(os.sched_getaffinity(0))} {platform.machine()} cores"
+    print(f"{machine}, PyTorch {torch.__version__}")
 
-    import torch  # the CPU's cases need only NumPy
-
-    if not torch.cuda.is_available():
-        parser.error("PyTorch finds no GPU")
-    title = f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
-    report(title, "PyTorch", gpu_cases(torch), options.filter, torch.cuda.synchronize)
+    if options.part == "tiny":
+        print_table(run_tiny_calls(device, wait))
+    elif options.part == "recurrence":
+        print_table([*python_recurrence.beside_triton(), *python_recurrence.beside_associative_scan()])
+    elif timings := list(run_sweep(device, options.filter, wait)):
+        print_summary(timings, options.worst)
+        if options.csv:
+            with options.csv.open("w", newline="") as file:
+                csv.writer(file).writerows([("case", "upsweep_us", "pytorch_us"), *timings])
+    else:
+        parser.error("no case matches the filter")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@ import sys
 
 import pytest
 import torch
+import verbs
 
 import upsweep
 import upsweep.torch
+from upsweep._sites.torch_site import TorchSite
 
 N = 1 << 22
 
@@ -168,16 +170,54 @@ def test_compiled_code_may_replay_as_a_graph(gpu):
         assert torch.equal(compiled(x), upsweep.cumsum(x, 1))
 
 
-def test_wrong_offsets_in_a_replayed_graph_are_not_blamed_on_the_next_call(gpu):
+def test_offsets_on_the_device_make_no_call_wait_and_a_later_one_reports_them(gpu):
     x, offsets = torch.ones(6, device=gpu), torch.tensor([0, 4, 2, 6], device=gpu)
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    with capture(graph, stream=stream):
+    upsweep.scan(x, offsets=offsets[::3])
+    torch.cuda._sleep(1_000_000_000)
+    upsweep.scan(x, offsets=offsets)
+    assert not torch.cuda.current_stream().query()
+    torch.cuda.synchronize()
+    with pytest.raises(ValueError, match=r"an earlier call: scan: offsets\[2\] is wrong"):
+        upsweep.cumsum(x)
+    assert upsweep.cumsum(x)[-1].item() == 6
+
+
+def test_synchronize_reports_wrong_offsets_in_a_replayed_graph(gpu):
+    x, offsets = torch.ones(6, device=gpu), torch.tensor([0, 4, 2, 6], device=gpu)
+    graph = torch.cuda.CUDAGraph()
+    with capture(graph):
         upsweep.scan(x, offsets=offsets)
-    with torch.cuda.stream(stream):
-        graph.replay()
-        with pytest.raises(ValueError, match="an earlier call, replayed in a graph"):
-            upsweep.scan(x, offsets=[0, 6])
-        assert upsweep.scan(x, offsets=[0, 6])[-1].item() == 6
+    graph.replay()
+    with pytest.raises(ValueError, match=r"an earlier call.*offsets\[2\] is wrong"):
+        upsweep.synchronize()
+    upsweep.synchronize()
+
+
+@pytest.mark.parametrize("name", verbs.ALL)
+def test_a_graph_holds_any_verb_and_its_gradient(gpu, name, monkeypatch):
+    ours, theirs = verbs.ALL[name]
+    x = torch.tensor(verbs.example(0), device=gpu, requires_grad=name in verbs.WITH_DERIVATIVES)
+
+    def step(function):
+        y = function(torch, x)
+        return (y.detach(), *torch.autograd.grad(y.sin().sum(), x)) if x.requires_grad else y
+
+    # A graph cannot capture the copy of a list.
+    bring_over, brought = TorchSite._brought_over, {}
+    monkeypatch.setattr(
+        TorchSite,
+        "_brought_over",
+        lambda site, items, name: brought[repr(items)]
+        if repr(items) in brought
+        else brought.setdefault(repr(items), bring_over(site, items, name)),
+    )
+    step(ours)
+    graph = torch.cuda.CUDAGraph()
+    with capture(graph):
+        results = step(ours)
+    x.detach().copy_(torch.tensor(verbs.example(1)))
+    graph.replay()
+    torch.testing.assert_close(results, step(theirs))
 
 
 def test_more_streams_than_are_remembered_all_work(gpu):

@@ -185,10 +185,10 @@ def test_odd_tensors_work_or_are_refused():
 
 def test_a_subclass_gets_to_see_the_operator():
     class Wrapper(torch.Tensor):
-        __torch_function__ = torch._C._disabled_torch_function_impl
-
         @classmethod
-        def __torch_dispatch__(cls, operator, *arguments, **options):
+        def __torch_dispatch__(cls, operator, types, arguments=(), options=None):
+            if operator.is_view:
+                return torch.Tensor._make_wrapper_subclass(cls, arguments[0].shape)
             raise NotImplementedError(operator.name())
 
     with pytest.raises(NotImplementedError, match="upsweep::scan"):
