@@ -69,7 +69,9 @@ def print_table(timings: Iterable[Timing]) -> None:
 
 def print_summary(timings: list[Timing], worst: int) -> None:
     print_table(sorted(timings, key=lambda timing: (timing[2] + 8) / timing[1])[:worst])
-    print(f"\nOf {len(timings)} cases, the median is {statistics.median(t / o for _, o, t in timings):.2f} times as fast.")
+    print(
+        f"\nOf {len(timings)} cases, the median is {statistics.median(t / o for _, o, t in timings):.2f} times as fast."
+    )
     for times in (1.15, 2):
         count = sum(ours <= times * theirs + 8 for _, ours, theirs in timings)
         print(f"{count} ({count / len(timings):.1%}) take at most {times} times PyTorch's time plus 8 µs.")
@@ -87,7 +89,9 @@ def main() -> None:
     if (is_on_gpu and not torch.cuda.is_available()) or (options.part == "recurrence" and not is_on_gpu):
         parser.error("this needs a GPU that PyTorch can use")
     device, wait = ("cuda", torch.cuda.synchronize) if is_on_gpu else ("cpu", lambda: None)
-    machine = torch.cuda.get_device_name() if is_on_gpu else f"{len(os.sched_getaffinity(0))} {platform.machine()} cores"
+    machine = (
+        torch.cuda.get_device_name() if is_on_gpu else f"{len(os.sched_getaffinity(0))} {platform.machine()} cores"
+    )
     print(f"{machine}, PyTorch {torch.__version__}")
 
     if options.part == "tiny":

@@ -107,7 +107,7 @@ def segments(n: int) -> Iterator[Case]:
         return summands((rows, columns), dtype).squeeze(1), cuts
 
     def theirs(op: str, x: Tensor, offsets: Tensor) -> Tensor:
-        return torch.segment_reduce(x, op, offsets=offsets, unsafe=True)  # type: ignore[no-any-return]
+        return torch.segment_reduce(x, op, offsets=offsets, unsafe=True)
 
     for dtype, columns, mean in itertools.product(FLOATS[1:], (1, 3, 64, 1024), (0.25, 5, 300, 100_000)):
         rows = n // columns // (8 if mean < 1 else 1) + 1
@@ -140,7 +140,9 @@ def compaction(n: int) -> Iterator[Case]:
         yield Case("unique_consecutive with counts", dtype, detail, make, *counted)
     for dtype, width, share in itertools.product([torch.uint8, *FLOATS[1:]], (3, 64, 1025, 4096), (0.05, 0.7)):
         shape = n // width, width
-        yield Case("select rows", dtype, f"{named(shape)}, {share:.0%} kept", partial(masked, shape, dtype, share), *select)
+        yield Case(
+            "select rows", dtype, f"{named(shape)}, {share:.0%} kept", partial(masked, shape, dtype, share), *select
+        )
 
 
 SORTS: dict[str, Pair] = {
@@ -167,7 +169,9 @@ def sorts(n: int) -> Iterator[Case]:
             yield Case(verb, dtype, f"{named(shape)}, axis {axis}", partial(make, shape, dtype, axis), *pair)
     for k, dtype, (shape, axis) in itertools.product((1, 8, 50, 2049), NUMBERS[1:], lines):
         if k < shape[axis]:
-            yield Case(f"top_k {k}", dtype, f"{named(shape)}, axis {axis}", partial(make, shape, dtype, axis), *top_k(k))
+            yield Case(
+                f"top_k {k}", dtype, f"{named(shape)}, axis {axis}", partial(make, shape, dtype, axis), *top_k(k)
+            )
 
 
 def grouping(n: int) -> Iterator[Case]:
@@ -191,7 +195,10 @@ def grouping(n: int) -> Iterator[Case]:
         "group_by": (upsweep.group_by, lambda x, size: (x.argsort(stable=True), x.bincount(minlength=size).cumsum(0))),
         "bincount": (lambda x, size: upsweep.bincount(x, minlength=size), lambda x, size: x.bincount(minlength=size)),
         "unique": (lambda x, _: upsweep.unique(x), lambda x, _: x.unique()),
-        "unique with inverse": (lambda x, _: upsweep.unique(x, False, True, True), lambda x, _: x.unique(True, True, True)),
+        "unique with inverse": (
+            lambda x, _: upsweep.unique(x, False, True, True),
+            lambda x, _: x.unique(True, True, True),
+        ),
     }
     for size, groups in [(100_003, 64), (n + 43, 64), (n + 43, 50_257), (n + 43, n // 4)]:
         detail = f"{size} in {groups} groups"

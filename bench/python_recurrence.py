@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from python_timing import microseconds
 from torch import Tensor
+from torch.utils.dlpack import from_dlpack
 
 import upsweep
 
@@ -64,6 +65,6 @@ def beside_associative_scan() -> Timings:
     for dtype in (torch.float32, torch.bfloat16):
         arrays = [jax.numpy.from_dlpack(x) for x in _inputs(dtype)]
         steps = [jax.jit(partial(step, forward)) for forward in (partial(upsweep.linear_recurrence, axis=1), by_jax)]
-        ours, theirs = ([torch.from_dlpack(x) for x in function(*arrays)] for function in steps)
+        ours, theirs = ([from_dlpack(x) for x in function(*arrays)] for function in steps)
         _require_agreement(ours, theirs)
         yield f"jax.jit, {dtype}, beside associative_scan", time_of(steps[0], arrays), time_of(steps[1], arrays)

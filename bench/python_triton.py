@@ -12,12 +12,12 @@ TILES = [(32, 32, 2), (64, 32, 4), (64, 64, 4), (128, 32, 4), (128, 64, 8)]
 
 
 @triton.jit
-def _compose(a: Any, b: Any, later_a: Any, later_b: Any) -> Any:
+def _compose(a: tl.tensor, b: tl.tensor, later_a: tl.tensor, later_b: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     return a * later_a, later_a * b + later_b
 
 
 @triton.jit
-def _walk(a: Any, b: Any, carried: Any, steps: tl.constexpr) -> Any:
+def _walk(a: tl.tensor, b: tl.tensor, carried: tl.tensor, steps: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
     """The states of a chunk, and the last of them."""
     factors, sums = tl.associative_scan((a.to(tl.float32), b.to(tl.float32)), 0, _compose)
     states = factors * carried[None, :] + sums
@@ -25,7 +25,15 @@ def _walk(a: Any, b: Any, carried: Any, steps: tl.constexpr) -> Any:
 
 
 @triton.jit
-def _forward(a: Any, b: Any, h: Any, length: Any, width: Any, steps: tl.constexpr, columns: tl.constexpr) -> Any:
+def _forward(
+    a: tl.tensor,
+    b: tl.tensor,
+    h: tl.tensor,
+    length: tl.tensor,
+    width: tl.tensor,
+    steps: tl.constexpr,
+    columns: tl.constexpr,
+) -> None:
     strip = tl.program_id(1) * length * width + tl.program_id(0) * columns + tl.arange(0, columns)[None, :]
     carried = tl.zeros([columns], tl.float32)
     for first in range(0, length, steps):
@@ -36,8 +44,16 @@ def _forward(a: Any, b: Any, h: Any, length: Any, width: Any, steps: tl.constexp
 
 @triton.jit
 def _backward(
-    a: Any, h: Any, g: Any, by_a: Any, by_b: Any, length: Any, width: Any, steps: tl.constexpr, columns: tl.constexpr
-) -> Any:
+    a: tl.tensor,
+    h: tl.tensor,
+    g: tl.tensor,
+    by_a: tl.tensor,
+    by_b: tl.tensor,
+    length: tl.tensor,
+    width: tl.tensor,
+    steps: tl.constexpr,
+    columns: tl.constexpr,
+) -> None:
     strip = tl.program_id(1) * length * width + tl.program_id(0) * columns + tl.arange(0, columns)[None, :]
     carried = tl.zeros([columns], tl.float32)
     for done in range(0, length, steps):

@@ -49,7 +49,7 @@ if(NOT DEFINED UPSWEEP_AVX2)
   check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"avx2\") || !__builtin_cpu_supports(\"fma\"); }"
                     UPSWEEP_AVX2)
 endif()
-set(host_options -ffp-contract=off -fno-trapping-math "$<$<BOOL:${UPSWEEP_AVX2}>:-mavx2$<SEMICOLON>-mfma>")
+set(host_options -ffp-contract=off -fno-trapping-math -fopenmp-simd "$<$<BOOL:${UPSWEEP_AVX2}>:-mavx2$<SEMICOLON>-mfma>")
 set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS "${host_options}")
 
 file(GLOB binding_sources CONFIGURE_DEPENDS native/*.cpp)

@@ -58,9 +58,21 @@ using detail::two_to;
 using detail::unfused_multiply;
 using detail::weight_rule;
 
+// The promised order, for kernels of our own
+using detail::bounds;
+using detail::compensated;
+using detail::count_ones;
+using detail::down_sweep;
+using detail::every_item;
+using detail::has_fast_path;
+using detail::power_of_two_down;
+using detail::prefix;
+using detail::slot;
+using detail::up_sweep;
+using detail::with_operator_for;
+
 // Scans across ranks
 using detail::fold_shard_subtrees;
-using detail::prefix;
 using detail::shard_subtrees;
 
 // Sorts that give both keys and places, and top_k of sliced rows
@@ -75,6 +87,9 @@ using detail::top_k_job;
 using detail::for_each_task;
 using detail::host_access;
 using detail::host_call;
+using detail::host_threads;
+using detail::open_subtrees;
+using detail::vector_operator;
 
 #if UPSWEEP_HAS_DEVICE
 using detail::device_access;
@@ -84,6 +99,7 @@ using detail::for_each_index;
 using detail::launch_blocks;
 using detail::require_memory;
 using detail::require_success;
+using detail::temporary;
 
 inline namespace UPSWEEP_BACKEND {
 

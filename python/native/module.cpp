@@ -27,6 +27,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 
 std::int64_t option_number(nb::handle option) {
   if (option.is_none()) return -1;
+  if (nb::isinstance<nb::bool_>(option)) return option.is(Py_True);
   if (!nb::isinstance<nb::str>(option)) return nb::cast<std::int64_t>(option);
   const auto word = nb::cast<std::string_view>(option);
   for (const std::string_view& name : operation_names)
@@ -40,15 +41,24 @@ std::string name_of(int device) { return device == on_cpu ? "the CPU" : "GPU " +
 // ends.
 class python_call final : lender {
  public:
-  python_call(const char* verb, nb::handle site) : site_(site) { asked_.verb = verb; }
+  python_call(const char* verb, nb::handle site, nb::handle exporter) : site_(site), exporter_(exporter) {
+    asked_.verb = verb;
+  }
 
-  void run(const nb::list& arrays, const nb::list& results, const nb::tuple& options) {
-    if (arrays.size() > request::most_arrays || results.size() > request::most_arrays ||
-        options.size() > request::most_options)
+  // The first `arrays` of the fields are arrays, and the rest are options.
+  void run(const nb::dict& fields, std::size_t arrays, const nb::list& results) {
+    if (larger(arrays, results.size()) > request::most_arrays || fields.size() > arrays + request::most_options)
       throw nb::type_error("a verb has too many arguments");
-    import_all(arrays, asked_.arrays);
-    import_all(results, asked_.results);
-    for (std::size_t k = 0; k < options.size(); ++k) asked_.options[k] = option_number(options[k]);
+    std::size_t k = 0;
+    for (const auto [name, field] : fields) {
+      if (k >= arrays) {
+        asked_.options[k - arrays] = option_number(field);
+      } else if (!field.is_none()) {
+        asked_.arrays[k] = imported(field);
+      }
+      ++k;
+    }
+    for (k = 0; k < results.size(); ++k) asked_.results[k] = imported(results[k]);
 
     if (device_ != on_cpu) require_device_build();
     [[maybe_unused]] const place where{device_,
@@ -62,22 +72,23 @@ class python_call final : lender {
   }
 
  private:
-  void import_all(const nb::list& sources, std::optional<view>* views) {
-    for (const nb::handle source : sources) {
-      std::optional<view>& x = *views++;
-      if (source.is_none()) continue;
-      x = import_array(source, holds_[held_]);
-      if (held_++ == 0) device_ = x->device;
-      if (x->device != device_)
-        fail(asked_.verb.data(),  // NOLINT(bugprone-suspicious-stringview-data-usage): it came as a C string
-             "one array is on %s, and another on %s", name_of(device_).c_str(), name_of(x->device).c_str());
-    }
+  nb::object exported(nb::handle array) const {
+    return parking_at_exit([&] { return exporter_(array); });
+  }
+
+  view imported(nb::handle array) {
+    const view x = import_array(exported(array), holds_[held_]);
+    if (held_++ == 0) device_ = x.device;
+    if (x.device != device_)
+      fail(asked_.verb.data(),  // NOLINT(bugprone-suspicious-stringview-data-usage): it came as a C string
+           "one array is on %s, and another on %s", name_of(device_).c_str(), name_of(x.device).c_str());
+    return x;
   }
 
   void* lend(std::int64_t bytes) override {
     return gil_->holding([&] {
       const nb::object lent = parking_at_exit([&] { return site_.attr("scratch")(bytes); });
-      return import_array(lent, borrowed_.emplace_back()).data;
+      return import_array(exported(lent), borrowed_.emplace_back()).data;
     });
   }
 
@@ -86,6 +97,7 @@ class python_call final : lender {
   }
 
   nb::handle site_;
+  nb::handle exporter_;
   request asked_;
   int device_ = on_cpu;
   array_hold holds_[2 * request::most_arrays];
@@ -95,8 +107,8 @@ class python_call final : lender {
 };
 
 void bind_calls(nb::module_& m) {
-  m.def("run", [](const char* verb, nb::handle site, const nb::list& arrays, const nb::list& results,
-                  const nb::tuple& options) { python_call(verb, site).run(arrays, results, options); });
+  m.def("run", [](const char* verb, nb::handle site, nb::handle exporter, const nb::dict& fields, std::size_t arrays,
+                  const nb::list& results) { python_call(verb, site, exporter).run(fields, arrays, results); });
   m.def("option_number", option_number, nb::arg().none());
   m.def("wait", []([[maybe_unused]] int device, [[maybe_unused]] std::uintptr_t queue) {
 #if UPSWEEP_PYTHON_HAS_DEVICE

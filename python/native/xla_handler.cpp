@@ -18,7 +18,7 @@ Arguments arguments_of(Fields... fields) {
 }
 
 // It also disposes of the error.
-bool has_failed(const xla::frame& frame, xla::error* outcome) {
+[[maybe_unused]] bool has_failed(const xla::frame& frame, xla::error* outcome) {
   if (outcome == nullptr) return false;
   auto disposal = arguments_of<xla::error_disposal>(outcome);
   frame.api->destroy_error(&disposal);
@@ -77,8 +77,9 @@ class pool_lender final : public lender {
   }
 
   void* lend(std::int64_t bytes) override {
+    constexpr std::size_t most_alignment = 16;  // XLA refuses more
     auto asked =
-        arguments_of<xla::allocation>(frame_.run, static_cast<std::size_t>(bytes), std::size_t{256}, nullptr);
+        arguments_of<xla::allocation>(frame_.run, static_cast<std::size_t>(bytes), most_alignment, nullptr);
     if (has_failed(frame_, frame_.api->allocate(&asked)))
       fail(error_kind::no_memory, name, "XLA has no %lld bytes of scratch to lend", printable(bytes));
     lent_.push_back(arguments_of<xla::deallocation>(frame_.run, asked.bytes, asked.data));

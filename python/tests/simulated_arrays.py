@@ -43,8 +43,8 @@ class Relabelled:
         return asarray(self.array.T)
 
 
-def asarray(array, device=CUDA):
-    return Relabelled(array, device)
+def asarray(array, device=CUDA, copy=False):
+    return Relabelled(array.array.copy(), device) if copy else Relabelled(array, device)
 
 
 def from_dlpack(made):

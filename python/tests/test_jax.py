@@ -157,7 +157,7 @@ with jax.default_device(second):
 mesh, split = jax.sharding.Mesh([first, second], "i"), jax.sharding.PartitionSpec("i")
 x = jax.device_put(numpy.ones(4, "float32"), jax.sharding.NamedSharding(mesh, split))
 assert upsweep.cumsum(x).tolist() == jax.jit(upsweep.cumsum)(x).tolist() == [1, 2, 3, 4]
-each = jax.shard_map(upsweep.linear_recurrence, mesh=mesh, in_specs=(jax.sharding.PartitionSpec(), split), out_specs=split)
+each = jax.shard_map(upsweep.linear_recurrence, mesh=mesh, in_specs=(jax.P(), split), out_specs=split)
 assert each(numpy.float32([3]), x).tolist() == [1, 4, 1, 4]
 assert jax.grad(lambda a: each(a, x).sum())(numpy.float32([3])).tolist() == [2]
 """

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -28,6 +29,44 @@ def test_long_sums_have_the_bits_of_the_reference(kind, shape):
     assert_same_bits(kind.read(upsweep.cumsum(kind(x), -1)), expected)
     assert_same_bits(kind.read(upsweep.scan(kind(x), exclusive=True))[..., 1:], expected[..., :-1])
     assert_same_bits(kind.read(upsweep.reduce(kind(x))), expected[..., -1])
+
+
+def tree_total(x):
+    """The last of `in_tree_order`, down the first axis, a level of the tree at a time."""
+    subtrees = []
+    while len(x):
+        subtrees += [x[-1]] * (len(x) % 2)
+        x = x[: len(x) // 2 * 2 : 2] + x[1::2]
+    return functools.reduce(np.add, subtrees[::-1])
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (1, 8, 300),
+        (3, 9, 40),
+        (2, 257, 33),
+        (1, 4099, 17),
+        (1, 70_001, 9),
+        (2, 20_011, 2),
+        (513, 2047, 1),
+        (1, 1_100_003, 1),
+    ],
+)
+def test_long_reductions_on_any_axis_have_the_bits_of_the_tree(kind, shape):
+    x = random_items(shape, "float32")
+    for items in (x, x.astype("float64") / 3):
+        expected = tree_total(np.moveaxis(items, 1, 0))
+        assert_same_bits(kind.read(upsweep.reduce(kind(items), "add", 1)), expected)
+    assert_same_bits(kind.read(upsweep.cumsum(kind(x), 1))[:, -1], tree_total(np.moveaxis(x, 1, 0)))
+    assert_same_bits(kind.read(upsweep.reduce(kind(x, "float16"), "minimum", 1)), x.astype("float16").min(1))
+    x = random_items(shape, "int16")
+    assert_same_bits(kind.read(upsweep.scan(kind(x), "add", 1, exclusive=True)), np.cumsum(x, 1) - x)
+    assert_same_bits(kind.read(upsweep.reduce(kind(x), "add", 1)), x.sum(1))
+    # Powers of two, whose product leaves any float's range on the way.
+    powers = np.where(np.arange(shape[1]) < shape[1] // 2, 100.0, -100.0)[:, None] + np.zeros(shape)
+    powers[:, -1] -= powers.sum(1) - 3
+    assert (kind.read(upsweep.reduce(kind(2**powers, "float32"), "multiply", 1)) == 8).all()
 
 
 def test_random_shapes_agree_with_numpy(kind):
@@ -74,6 +113,21 @@ def test_log_sums_are_close_to_numpys(kind, dtype):
     assert got.dtype == np.logaddexp.accumulate(x, 1).dtype
     tolerance = 16 * np.finfo(got.dtype).eps
     np.testing.assert_allclose(got, np.logaddexp.accumulate(x.astype("float64"), 1), tolerance, tolerance)
+
+
+@pytest.mark.parametrize(("dtype", "widest_gap"), [("float32", 120), ("float64", 800)])
+def test_a_log_sum_of_two_is_within_four_units_in_the_last_place(kind, dtype, widest_gap):
+    gaps = -np.concatenate([np.linspace(0, widest_gap, 5000), np.geomspace(1e-20, 3, 1000)]).astype(dtype)
+    got = kind.read(upsweep.reduce(kind(np.stack([np.zeros_like(gaps), gaps])), "logaddexp", 0))
+    np.testing.assert_array_max_ulp(got, np.log1p(np.exp(gaps.astype(np.longdouble))).astype(dtype), 4)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_log_sums_have_the_same_bits_everywhere(kind, dtype):
+    x = random_items((3, 2000), dtype)
+    x[1, 70], x[2, ::3] = np.nan, -np.inf
+    assert_same_bits(kind.read(upsweep.logcumsumexp(kind(x), 1)), upsweep.logcumsumexp(x, 1))
+    assert np.isnan(upsweep.logcumsumexp(x, 1)).sum() == 2000 - 70
 
 
 def test_log_sums_take_infinities(kind):

@@ -207,9 +207,11 @@ def test_a_graph_holds_any_verb_and_its_gradient(gpu, name, monkeypatch):
     monkeypatch.setattr(
         TorchSite,
         "_brought_over",
-        lambda site, items, name: brought[repr(items)]
-        if repr(items) in brought
-        else brought.setdefault(repr(items), bring_over(site, items, name)),
+        lambda site, items, name: (
+            brought[repr(items)]
+            if repr(items) in brought
+            else brought.setdefault(repr(items), bring_over(site, items, name))
+        ),
     )
     step(ours)
     graph = torch.cuda.CUDAGraph()
@@ -232,7 +234,7 @@ def test_more_streams_than_are_remembered_all_work(gpu):
 
 
 def test_arrays_on_two_devices_are_refused(gpu):
-    with pytest.raises(ValueError, match="one array is on GPU 0, and another on the CPU"):
+    with pytest.raises(ValueError, match="one array is on the CPU, and another on GPU 0"):
         upsweep.select(torch.ones(3, device=gpu), torch.ones(3))
 
 

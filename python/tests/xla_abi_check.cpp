@@ -17,7 +17,8 @@ static_assert(static_cast<int>(error_code::invalid_argument) == XLA_FFI_Error_Co
 static_assert(static_cast<int>(error_code::resource_exhausted) == XLA_FFI_Error_Code_RESOURCE_EXHAUSTED);
 static_assert(static_cast<int>(error_code::internal) == XLA_FFI_Error_Code_INTERNAL);
 
-SAME(extension, kind, Extension_Base, type);
+using XLA_FFI_Base = decltype(XLA_FFI_Metadata_Extension::extension_base);  // whose own name has changed
+SAME(extension, kind, Base, type);
 SAME(version, minor, Api_Version, minor_version);
 SAME(metadata, traits, Metadata, traits);
 SAME(metadata_extension, answer, Metadata_Extension, metadata);

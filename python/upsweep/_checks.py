@@ -39,14 +39,14 @@ def checked_axis(axis: int, ndim: int) -> int:
     axes, axis = ndim or 1, integer("axis", axis)
     if not -axes <= axis < axes:
         raise np.exceptions.AxisError(axis, ndim)
-    return axis % axes
+    return int(axis % axes)
 
 
 def along(site: Site, x: Array, axis: int | None) -> tuple[Array, int | None]:
     """With no axis, the array is taken flat."""
     ndim = x.ndim
     if axis is not None:
-        axis = checked_axis(axis, ndim)
+        axis = axis % ndim if type(axis) is int and -ndim <= axis < ndim else checked_axis(axis, ndim)
     return (x, 0) if ndim == 1 else site.flat(x) if axis is None or ndim == 0 else (x, axis)
 
 

@@ -70,13 +70,16 @@ class Select(Verb, name="select"):
 
     def tangents(self, site: Framework, results: Sequence[Array], given: Derivatives) -> Sequence[Array]:
         rows = given["x"].reshape((math.prod(self.mask.shape), *results[0].shape[1:]))
-        return [taken(site, rows, _filled(site, *site.run(Nonzero(self.mask, self.size)), filler=-1))]
+        places, count = site.run(Nonzero(self.mask, self.size))
+        return [taken(site, rows, _filled(site, places, count, -1))]
 
     def gradients(
         self, site: Framework, results: Sequence[Array], given: Sequence[Array], wanted: Collection[str]
     ) -> Derivatives:
         flags = site.astype(self.mask, "bool").reshape(-1)
-        return {"x": taken(site, given[0], site.xp.where(flags, _running_totals(site, flags), -1)).reshape(self.x.shape)}
+        return {
+            "x": taken(site, given[0], site.xp.where(flags, _running_totals(site, flags), -1)).reshape(self.x.shape)
+        }
 
 
 @dataclasses.dataclass

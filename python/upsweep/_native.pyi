@@ -1,12 +1,15 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 version: str
 has_cuda: bool
 
 # An array is a DLPack capsule, an object with `__dlpack__`, or a pair of one and the name of its true dtype.
 
-def run(verb: str, site: object, arrays: list[object], results: list[object], options: tuple[object, ...], /) -> None:
-    """It asks the site for `stream`, `scratch` and `has_pools_for_graphs`, and releases the GIL."""
+def run(
+    verb: str, site: object, export: Callable[[Any], object], fields: dict[str, Any], arrays: int, results: list[Any], /
+) -> None:
+    """The first fields are arrays. It asks the site for `stream`, `scratch` and `has_pools_for_graphs`."""
 
 def option_number(option: object, /) -> int: ...
 def wait(device: int, stream: int, /) -> None: ...

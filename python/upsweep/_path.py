@@ -46,7 +46,9 @@ class Path:
 
     def bounds(self) -> Array:
         """The offsets. A whole line is one segment."""
-        return self.site.arange(2) * self.shape[self.axis] if self.offsets is None else as_indices(self.site, self.offsets)
+        return (
+            self.site.arange(2) * self.shape[self.axis] if self.offsets is None else as_indices(self.site, self.offsets)
+        )
 
     def spread(self, totals: Array) -> Array:
         """Gives each item that of its line or segment. The result broadcasts to the shape."""

@@ -16,18 +16,29 @@ from upsweep._checks import (
     segment_count,
     with_rank,
 )
-from upsweep._dtypes import COMPLEX, HALVES, INEXACT, accumulated, promoted, require_conversion, require_numbers
+from upsweep._dtypes import (
+    COMPLEX,
+    HALVES,
+    INEXACT,
+    NUMBERS,
+    accumulated,
+    promoted,
+    require_conversion,
+    require_numbers,
+)
 from upsweep._path import Path, with_size
 from upsweep._site import Array, Framework, Shape, Site, Spec
-from upsweep._sites import is_numpys, site_of
+from upsweep._sites import site_class, site_of
+from upsweep._sites.numpy_site import NumpySite
 from upsweep._verb import AlongAxis, Derivatives, Dropped, OptionalArray
 
 _NUMBER_DTYPES = {int: "int64", float: "float64", complex: "complex128"}
 
 
 def _shape_of_states(a: Array, b: Array) -> Shape:
-    if a.shape == b.shape:
-        return tuple(a.shape)
+    shape: Shape = a.shape
+    if shape == b.shape:
+        return shape
     if a.ndim != b.ndim or any(m != n and m != 1 and n != 1 for m, n in zip(a.shape, b.shape, strict=True)):
         raise ValueError(f"a has shape {tuple(a.shape)} and b has shape {tuple(b.shape)}, which do not broadcast")
     return tuple(n if m == 1 else m for m, n in zip(a.shape, b.shape, strict=True))
@@ -81,8 +92,9 @@ class Recurrence(AlongAxis, name="linear_recurrence"):
         shape = _shape_of_states(self.a, self.b)
         if self.offsets is not None or self.initial is not None or not 0 <= self.axis < len(shape):
             _shape_of_starts(site, shape, self.axis, self.offsets, self.initial)
-        for name, x in self.arrays():
-            require_conversion(name, site.dtype(x), self.dtype)
+        for name, x in (("a", self.a), ("b", self.b), ("initial", self.initial)):
+            if x is not None and (given := site.dtype(x)) != self.dtype:
+                require_conversion(name, given, self.dtype)
         return [(shape, self.dtype)]
 
     def kept(self, wanted: Collection[str]) -> Collection[str | int]:
@@ -189,13 +201,13 @@ def _joined_weakly(dtype: str, other: str) -> str:
 
 def _operand(site: Site, x: Array, name: str) -> tuple[Array, str, bool]:
     """It, its dtype, and whether it is a number, which stays one until the states' dtype is known."""
-    is_number = site.is_number(x)
-    if is_number and type(x) in _NUMBER_DTYPES:
+    if type(x) in _NUMBER_DTYPES and (type(x) is not int or -(2**63) <= x < 2**63):
         return x, _NUMBER_DTYPES[type(x)], True
     x = site.array(x, name)
     dtype = site.dtype(x)
-    require_numbers(name, dtype)
-    return x, dtype, is_number
+    if dtype not in NUMBERS:
+        require_numbers(name, dtype)
+    return x, dtype, site.has_weak_types and x.ndim == 0 and getattr(x, "weak_type", False)
 
 
 def linear_recurrence(
@@ -213,7 +225,7 @@ def linear_recurrence(
     `initial` is the state before each line or segment, and 0 by default. It broadcasts to the shape that `reduce`
     would give. `reverse` and `offsets` are as in `scan`.
     """
-    site = site_of(a, offsets, initial) if is_numpys(b) else site_of(b)
+    site = site_of(a, offsets, initial) if site_class(b) is NumpySite else site_of(b)
     a, a_dtype, a_is_number = _operand(site, a, "a")
     b, b_dtype, b_is_number = _operand(site, b, "b")
     if a_is_number and b_dtype in INEXACT:
@@ -228,8 +240,10 @@ def linear_recurrence(
     a = site.number(a, accumulated(dtype), "a") if a_is_number else a
     b = site.number(b, accumulated(dtype), "b") if b_is_number else b
 
-    rank = max(a.ndim, b.ndim, 1)
-    a, b = with_rank(a, rank), with_rank(b, rank)
+    rank = b.ndim
+    if rank != a.ndim or rank == 0:
+        rank = max(rank, a.ndim, 1)
+        a, b = with_rank(a, rank), with_rank(b, rank)
     axis = checked_axis(axis if dim is NO_DIM else axis_or_dim(axis, dim, -1), rank)
     if offsets is not None:
         offsets = given_offsets(site, offsets, Dropped(_shape_of_states(a, b), None), axis)

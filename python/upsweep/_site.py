@@ -16,6 +16,8 @@ Shape: TypeAlias = tuple[int, ...]
 Spec: TypeAlias = tuple[Shape, str]
 """The shape and dtype of a result."""
 
+_FEW_ITEMS = 1 << 17
+
 
 class Call(Protocol):
     name: ClassVar[str]
@@ -31,6 +33,9 @@ class Site(abc.ABC):
 
     has_pools_for_graphs = False
     """Whether memory that is freed during a capture stays set aside for the graph."""
+
+    has_weak_types = False
+    """Whether a traced number is a 0-d array that has `weak_type`."""
 
     @abc.abstractmethod
     def __init__(self, x: Array) -> None: ...
@@ -52,9 +57,6 @@ class Site(abc.ABC):
 
     @abc.abstractmethod
     def dtype(self, x: Array) -> str: ...
-
-    def is_number(self, x: Array) -> bool:
-        return type(x) in (float, complex) or (type(x) is int and -(2**63) <= x < 2**63)
 
     @abc.abstractmethod
     def number(self, x: Any, dtype: str, name: str) -> Array: ...
@@ -89,8 +91,12 @@ class Site(abc.ABC):
         return int(count)
 
     def shortened(self, x: Array, size: int) -> Array:
-        """The first items of a new result, in memory of their own if they are a small part of it."""
-        return x[:size] if 2 * size > len(x) else x[:size].copy()
+        """The first items of a new result, in memory of their own if the rest would waste much."""
+        length = x.shape[0]
+        return x[:size] if 2 * size > length or length <= _FEW_ITEMS else self.copy(x[:size])
+
+    def copy(self, x: Array) -> Array:
+        return x.copy()
 
     # ---- The one way to the kernels ----
 
@@ -111,10 +117,7 @@ class Site(abc.ABC):
         """Queues the kernels, where the framework cannot see them."""
         if results is None:
             results = [self.new(shape, dtype) for shape, dtype in call.results(self)]
-        export = self.export
-        arguments, count = tuple(call.__dict__.values()), len(call.array_names)
-        arrays = [None if x is None else export(x) for x in arguments[:count]]
-        run_native(call.name, self, arrays, list(map(export, results)), arguments[count:])
+        run_native(call.name, self, self.export, call.__dict__, len(call.array_names), results)
         return results
 
     def new(self, shape: Shape, dtype: str) -> Array:
@@ -124,8 +127,8 @@ class Site(abc.ABC):
         """What the native module reads an array from."""
         return x
 
-    def scratch(self, size: int) -> object:
-        return self.export(self.new((size,), "uint8"))
+    def scratch(self, size: int) -> Array:
+        return self.new((size,), "uint8")
 
 
 class Framework(Site):

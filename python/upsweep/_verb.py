@@ -7,10 +7,13 @@ its kernels read them.
 import dataclasses
 import inspect
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from upsweep._dtypes import COMPLEX, INEXACT
 from upsweep._site import Array, Framework, Shape, Site, Spec
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 OptionalArray: TypeAlias = Array | None
 
@@ -19,11 +22,8 @@ Derivatives: TypeAlias = Mapping[str, Array]
 
 VERBS: list[type["Verb"]] = []
 
-_Verb = TypeVar("_Verb", bound="Verb")
 
-
-@dataclasses.dataclass(frozen=True)
-class Dropped:
+class Dropped(NamedTuple):
     """Stands for an array of which a derivative needs no items."""
 
     shape: Shape
@@ -59,10 +59,10 @@ class Verb:
         """Those that are there."""
         return ((name, x) for name in self.array_names if (x := self.__dict__[name]) is not None)
 
-    def changed(self: _Verb, **fields: Any) -> _Verb:
+    def changed(self, **fields: Any) -> "Self":
         return type(self)(**{**self.__dict__, **fields})
 
-    def repeating(self: _Verb, site: Framework, batched: Collection[str], size: int) -> _Verb:
+    def repeating(self, site: Framework, batched: Collection[str], size: int) -> "Self":
         """Where the arrays that a batch shares, but for offsets, have its axis too."""
         shared = {name: x for name, x in self.arrays() if name not in batched and name != "offsets"}
         sizes = {name: 1 if name in self.broadcasting else size for name in shared}

@@ -35,6 +35,30 @@ std::function<void()> with_arrays(Call call, up::progress progress = up::progres
   };
 }
 
+// As a binding to another language might give it.
+struct every_other : up::detail::converting_view<int> {
+  const int* data;
+
+  template <class Who>
+  static up::detail::footprint inspect(const char* /*verb*/, const char* name, std::int64_t /*needed*/) {
+    return {name};
+  }
+
+  const char* address(std::int64_t i) const { return reinterpret_cast<const char*>(data + 2 * i); }
+  static int stored_bytes() { return sizeof(int); }
+  static const int* plain(std::int64_t /*first*/, int /*count*/) { return nullptr; }
+  static bool has_vectors() { return false; }
+
+  template <class Access>
+  int at(const Access& /*access*/, std::int64_t i) const {
+    return data[2 * i];
+  }
+  template <class Position, class Place>
+  void fetch(int count, const Position& position, const Place& place) const {
+    for (int k = 0; k < count; ++k) *place(k) = data[2 * position(k)];
+  }
+};
+
 using up::detail::top_k_route;
 
 int crowded(std::int64_t i) { return i == 0 ? 1 << 30 : static_cast<int>(i * i % 601); }
@@ -91,6 +115,7 @@ std::vector<std::function<void()>> calls_of_every_kernel() {
         up::inclusive_scan(a.gpu, a.in, a.out, up::by_offsets(offsets, 8, n / 3));
         a.gpu.wait();
       }),
+      with_arrays([](arrays& a) { up::inclusive_scan(a.gpu, every_other{{}, a.in.data()}, a.out, n / 2); }),
       with_arrays([](arrays& a) { up::histogram(a.gpu, a.in, a.out, n, n); }),
       with_arrays([](arrays& a) { up::select(a.gpu, a.in, a.in, a.count, n, is_odd{}); }),
       with_arrays([](arrays& a) {

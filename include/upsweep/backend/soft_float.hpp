@@ -13,6 +13,7 @@ class soft_float {
   soft_float(float x) : bits_(narrow(bits_of(x))) {}
 
   operator float() const {
+    if constexpr (bias_gap == 0) return float_of(std::uint32_t{bits_} << 16);
     const std::uint32_t magnitude = bits_ & 0x7fffU;
     const std::uint32_t sign = (bits_ & 0x8000U) << 16;
     if (magnitude >= infinity) return float_of(sign | float_infinity | magnitude << dropped_bits);
@@ -43,7 +44,7 @@ class soft_float {
     const std::uint32_t magnitude = bits & 0x7fffffffU;
     if (magnitude > float_infinity) return 0x7fff;
     std::uint32_t rounded = 0;
-    if (magnitude < bias_gap + (1U << 23)) {
+    if (bias_gap != 0 && magnitude < bias_gap + (1U << 23)) {
       // A denormal result. Adding a number whose last place is the smallest denormal does the rounding.
       const std::uint32_t anchor = bias_gap + ((dropped_bits + 1U) << 23);
       rounded = bits_of(float_of(magnitude) + float_of(anchor)) - anchor;

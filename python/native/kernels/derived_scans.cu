@@ -13,7 +13,11 @@ void cdf(call& c) {
   const lines shape(c, out, along);
   with_type<float, double>(is_half(out.type) ? dtype::float32 : out.type, [&](auto tag) {
     using T = type_in<decltype(tag)>;
-    shape.scan_whole(c, make_job(weight_rule<T>{}, reader<T>(c, weights, dtype_of<T>), any_items<T>::to_write(out)));
+    // Weights of another type are converted in scratch, since `out` may be narrower.
+    const view items = readable<T>(c, weights, dtype_of<T>);
+    const arranged_scan sums{{operation::add, dtype_of<T>, outputs::inclusive}, c, shape, items, out};
+    if (!sums.try_strided<T, false>(weight_rule<T>{}))
+      shape.scan_whole(c, make_job(weight_rule<T>{}, any_items<T>::to_read(items), any_items<T>::to_write(out)));
   });
   scan_array(c, {operation::maximum, out.type, outputs::inclusive}, out, out, along);
 }

@@ -99,8 +99,13 @@ void run_extremes(const arranged_scan& scan) {
     using word = std::conditional_t<sizeof(item) == 8, item, std::uint32_t>;
     // A CPU's vectors hold more keys if those are narrow.
     using key = std::conditional_t<UPSWEEP_HAS_DEVICE, word, item>;
-    if (scan.gives == outputs::totals) return of_bits.reduce_with<item, key>(extreme_rule<key>::of(scan));
-    of_bits.scan_with<word>(extreme_rule<word>::of(scan));
+    if (scan.gives == outputs::totals) {
+      const auto rule = extreme_rule<key>::of(scan);
+      if (!of_bits.try_strided<key, true>(rule)) of_bits.reduce_with<item, key>(rule);
+    } else {
+      const auto rule = extreme_rule<word>::of(scan);
+      if (!of_bits.try_strided<word, false>(rule)) of_bits.scan_with<word>(rule);
+    }
   });
 }
 

@@ -12,7 +12,8 @@ void scan_float_sums(const arranged_scan& scan) {
     if (has_one_type && is_plain_flat_scan(scan))
       return inclusive_scan(scan.c.who, scan.in.items<const T>(), scan.out.items<T>(), scan.shape.length);
 #endif
-    scan.scan_with<T>(chosen_rule<promoted_t<T>, plus>::of(scan));
+    const auto rule = chosen_rule<promoted_t<T>, plus>::of(scan);
+    if (!scan.try_strided<promoted_t<T>, false>(rule)) scan.scan_with<T>(rule);
   });
 }
 

@@ -7,7 +7,8 @@ inline namespace UPSWEEP_BACKEND {
 void reduce_float_sums(const arranged_scan& scan) {
   with_staged_float(scan.meaning, scan.in.type == scan.meaning, [&](auto tag) {
     using T = type_in<decltype(tag)>;
-    scan.reduce_with<T, promoted_t<T>>(chosen_rule<promoted_t<T>, plus>::of(scan));
+    const auto rule = chosen_rule<promoted_t<T>, plus>::of(scan);
+    if (!scan.try_strided<promoted_t<T>, true>(rule)) scan.reduce_with<T, promoted_t<T>>(rule);
   });
 }
 

@@ -55,10 +55,13 @@ void run_integer_sums(const arranged_scan& scan) {
 #endif
   const dtype type = scan.in.type;
   const auto rule = chosen_rule<index, plus>::of(scan);
-  if (scan.gives != outputs::totals) {
-    if (scan.out.item_bytes() == 8 || scan.in.item_bytes() == 8) return scan.scan_with<index>(rule);
-    return scan.scan_with<std::int32_t>(chosen_rule<std::int32_t, plus>::of(scan));
+  if (scan.gives != outputs::totals && larger(scan.out.item_bytes(), scan.in.item_bytes()) < 8) {
+    const auto narrow = chosen_rule<std::int32_t, plus>::of(scan);
+    if (!scan.try_strided<std::int32_t, false>(narrow)) scan.scan_with<std::int32_t>(narrow);
+    return;
   }
+  if (scan.try_strided_either<index>(rule)) return;
+  if (scan.gives != outputs::totals) return scan.scan_with<index>(rule);
   // A reduction only reads, so the width of its items in shared memory decides its speed.
   if (type == dtype::boolean || type == dtype::uint8) {
     arranged_scan of_bytes = scan;

@@ -36,19 +36,32 @@ class lines {
 
   template <class Job>
   void scan(const call& c, const Job& job) const {
-    if (offsets == nullptr) return scan_whole(c, job);
-    run_scan(c.who, c.verb, job, check_shape<plain_t<executor>>(c.verb, by_offsets(offsets, segments, length, inner)),
-             direction<false>{});
+    offsets == nullptr ? scan_whole(c, job) : scan_segments(c, job);
+  }
+
+  // Where whole lines are rows or are empty, and so need no kernels for columns.
+  template <class Job>
+  void scan_rows(const call& c, const Job& job) const {
+    offsets == nullptr ? run(c, job, rows{count(), length}) : scan_segments(c, job);
   }
 
   // For a verb that has no segments, and so needs no kernels for them.
   template <class Job>
   void scan_whole(const call& c, const Job& job) const {
-    run_scan(c.who, c.verb, job, check_shape<plain_t<executor>>(c.verb, axis{outer, length, inner}),
-             direction<false>{});
+    run(c, job, axis{outer, length, inner});
   }
 
  private:
+  template <class Job, class Shape>
+  static void run(const call& c, const Job& job, const Shape& shape) {
+    run_scan(c.who, c.verb, job, check_shape<plain_t<executor>>(c.verb, shape), direction<false>{});
+  }
+
+  template <class Job>
+  void scan_segments(const call& c, const Job& job) const {
+    run(c, job, by_offsets(offsets, segments, length, inner));
+  }
+
   void cut_into_segments(const call& c, const view& given);
 
   bool is_reversed_;
@@ -63,11 +76,16 @@ view walkable_copy(const call& c, const view& x, dtype type, void* room);
 // `x` as a kernel of `T`s reads it, where its items count as converted to `meaning`. If they must move first, they
 // go to `room`, or else to scratch.
 template <class T>
-any_items<T> reader(const call& c, const view& x, dtype meaning, void* room = nullptr) {
+view readable(const call& c, const view& x, dtype meaning, void* room = nullptr) {
   const bool skips_no_rounding =
       x.type == meaning || meaning == dtype_of<T> || is_integer(meaning) || x.item_bytes() == 1;
   const bool is_direct = any_items<T>::reads(x.type) && skips_no_rounding && item_walk::can_walk(x);
-  return any_items<T>::to_read(is_direct ? x : walkable_copy(c, x, meaning, room));
+  return is_direct ? x : walkable_copy(c, x, meaning, room);
+}
+
+template <class T>
+any_items<T> reader(const call& c, const view& x, dtype meaning, void* room = nullptr) {
+  return any_items<T>::to_read(readable<T>(c, x, meaning, room));
 }
 
 // Calls produce(view) with `out`, or with scratch that is then copied there.

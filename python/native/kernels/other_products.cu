@@ -40,8 +40,7 @@ struct complex_product_rule : scan_rule<factor, false, times, no_init, true> {
 
 void run_other_products(const arranged_scan& scan) {
   if (!is_complex(scan.meaning)) return run_chosen<index, times>(scan);
-  const complex_product_rule rule{{}, scan.gives == outputs::exclusive};
-  scan.gives == outputs::totals ? scan.reduce_with<number, number>(rule) : scan.scan_with<number>(rule);
+  scan.run<number>(complex_product_rule{{}, scan.gives == outputs::exclusive});
 }
 
 }  // namespace UPSWEEP_BACKEND

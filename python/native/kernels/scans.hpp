@@ -2,7 +2,8 @@
 // forwards and reversed, with a start or without, and many types.
 #pragma once
 
-#include "lines.hpp"
+#include "device_lines.hpp"
+#include "host_lines.hpp"
 
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
@@ -38,6 +39,30 @@ struct arranged_scan : scan_task {
     return gives != outputs::totals && out.is_packed() && !out.may_overlap(in) ? out.data : nullptr;
   }
 
+  // Whether the kernels for strided lines have done it. Each family tries them before the two below.
+  template <class T, bool IsReduction, class Rule>
+  bool try_strided([[maybe_unused]] const Rule& rule) const {
+    if constexpr (has_strided_kernels<Rule>) {
+      if (shape.offsets != nullptr || shape.size() == 0 || !suits_strided_kernels<IsReduction>(shape, in)) return false;
+      const view given = readable<T>(c, in, meaning, room());
+      const auto lines_of = [&](const view& x) { return strided_lines::of(x.as(read_as<T>(x.type)), shape, shape.length); };
+      const auto to = strided_lines::of(out.as(written_as<T>(out.type)), shape, IsReduction ? 1 : shape.length);
+      auto from = lines_of(given);
+      // Item by item, a walk across the order of memory would take longer than the copy.
+      if (!from && IsReduction && (shape.inner > 1 || given.fastest_axis() != given.axes.count() - 1))
+        from = lines_of(c.copied(given, given.type));
+      if (!from || !to) return false;
+      const strided_job<T, Rule> job{rule, *from, *to, shape.count(), shape.length, gives == outputs::exclusive};
+      return run_strided_job<IsReduction>(c, job);
+    }
+    return false;
+  }
+
+  template <class T, class Rule>
+  bool try_strided_either(const Rule& rule) const {
+    return gives == outputs::totals ? try_strided<T, true>(rule) : try_strided<T, false>(rule);
+  }
+
   template <class T, class Rule>
   void scan_with(const Rule& rule) const {
     shape.scan(c, make_job(rule, reader<T>(c, in, meaning, room()), any_items<T>::to_write(out)));
@@ -45,7 +70,18 @@ struct arranged_scan : scan_task {
 
   template <class T, class Total, class Rule>
   void reduce_with(const Rule& rule) const {
-    shape.scan(c, make_job(rule, reader<T>(c, in, meaning), discard, packed_totals<Total>::of(out)));
+    const auto job = make_job(rule, reader<T>(c, in, meaning), discard, packed_totals<Total>::of(out));
+    if constexpr (has_strided_kernels<Rule>) {
+      shape.scan_rows(c, job);
+    } else {
+      shape.scan(c, job);
+    }
+  }
+
+  // A scan or a reduction, whichever the task is.
+  template <class T, class Rule>
+  void run(const Rule& rule) const {
+    if (!try_strided_either<T>(rule)) gives == outputs::totals ? reduce_with<T, T>(rule) : scan_with<T>(rule);
   }
 };
 
@@ -115,11 +151,9 @@ struct chosen_rule : scan_rule<Value, false, Op, Value, true> {
   }
 };
 
-// A scan or a reduction, whichever the task is.
 template <class T, class Op>
 void run_chosen(const arranged_scan& scan) {
-  const auto rule = chosen_rule<T, Op>::of(scan);
-  scan.gives == outputs::totals ? scan.reduce_with<T, T>(rule) : scan.scan_with<T>(rule);
+  scan.run<T>(chosen_rule<T, Op>::of(scan));
 }
 
 // The commonest call. It gets the library's own kernels, which have tiles for every size.

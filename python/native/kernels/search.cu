@@ -33,9 +33,9 @@ void searchsorted(call& c) {
   const rows shape{sorted.size_of_axes(0, sorted.axes.count() - 1), sorted.axes.last().size};
   const index each = queries.size() / sorted.size_of_axes(0, sorted.axes.count() - 1);
 
-  if (sorted.type == queries.type && sorted.is_packed() && queries.is_packed() &&
-      type_list<std::int32_t, index, float, double>::has(sorted.type))
-    return with_type<std::int32_t, index, float, double>(sorted.type, [&](auto tag) {
+  using own_types = type_list<std::int16_t, std::int32_t, index, half, bfloat16, float, double>;
+  if (sorted.type == queries.type && sorted.is_packed() && queries.is_packed() && own_types::has(sorted.type))
+    return with_type(own_types{}, sorted.type, [&](auto tag) {
       using T = type_in<decltype(tag)>;
       search_sorted(c.who, sorted.items<const T>(), queries.items<const T>(), index_items::of(out), shape, each, way);
     });

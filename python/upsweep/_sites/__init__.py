@@ -43,17 +43,12 @@ def site_class(x: Array) -> type[Site]:
     return _classes[kind]
 
 
-def is_numpys(x: Array) -> bool:
-    """So are numbers and lists."""
-    return site_class(x) is NumpySite
-
-
 def site_of(first: Array, *others: Array) -> Site:
     """Beside a NumPy array, a later one that is traced or on a GPU decides."""
-    chosen = site_class(first)
+    chosen = _classes.get(type(first)) or site_class(first)
     if chosen is NumpySite:
         for x in others:
-            if site_class(x).claims(x):
+            if x is not None and site_class(x).claims(x):
                 return site_class(x)(x)
     return chosen(first)
 

@@ -40,8 +40,8 @@ class ArrayApiSite(Site):
     def number(self, x: Any, dtype: str, name: str) -> Array:
         return self.array(as_numpy(x, name).astype(dtype), name)
 
-    def shortened(self, x: Array, size: int) -> Array:
-        return x[:size]
+    def copy(self, x: Array) -> Array:
+        return x.__array_namespace__().asarray(x, copy=True)
 
     def run(self, call: Call) -> Sequence[Array]:
         results = self.launch(call)

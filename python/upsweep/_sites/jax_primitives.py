@@ -66,7 +66,6 @@ def _compiled(*operands: Array, signature: Signature) -> Any:
     return verb_p.bind(*operands, signature=signature)
 
 
-@verb_p.def_impl
 def _run_eagerly(*operands: Array, signature: Signature) -> Any:
     with jax.disable_jit(False):
         return _compiled(*operands, signature=signature)
@@ -108,6 +107,7 @@ def _differentiate(operands: Sequence[Array], tangents: Sequence[Any], *, signat
 
 for _platform in ("cpu", "cuda"):
     mlir.register_lowering(verb_p, _lower, platform=_platform)
+verb_p.def_impl(_run_eagerly)
 batching.primitive_batchers[verb_p] = _batch
 ad.primitive_jvps[verb_p] = _differentiate
 

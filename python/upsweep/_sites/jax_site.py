@@ -22,6 +22,7 @@ class JaxSite(Framework):
 
     xp = jnp
     conjugates = False
+    has_weak_types = True
 
     def __init__(self, x: Array) -> None:
         pass
@@ -47,10 +48,6 @@ class JaxSite(Framework):
 
     def dtype(self, x: Array) -> str:
         return name_of(x.dtype)
-
-    def is_number(self, x: Array) -> bool:
-        """Under `jit`, a number is a weakly typed tracer."""
-        return super().is_number(x) or (getattr(x, "weak_type", False) and x.ndim == 0)
 
     def number(self, x: Any, dtype: str, name: str) -> Array:
         return x if isinstance(x, jax.Array | Tracer) else as_numpy(x, name).astype(dtype)
@@ -78,9 +75,6 @@ class JaxSite(Framework):
             return int(count)
         except jax.errors.JAXTypeError:
             raise TypeError(f"{verb} cannot be traced while its size depends on the data; pass size=") from None
-
-    def shortened(self, x: Array, size: int) -> Array:
-        return x[:size]
 
     def run(self, call: Any) -> Sequence[Array]:
         if any(isinstance(x, Tracer) for _, x in call.arrays()):

@@ -1,6 +1,7 @@
 """A verb's derivatives, as autograd and `torch.func` take them."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import torch
@@ -12,14 +13,13 @@ from upsweep._site import Framework
 from upsweep._verb import Dropped, Verb, as_derivative_of, has_derivative
 
 
-def _dropped(x: Tensor) -> Dropped:
-    return Dropped(x.shape, x.dtype)
-
-
-def _restored(ctx: Any, saved: Sequence[Tensor]) -> tuple[Verb, list[Any]]:
-    kept = dict(zip(ctx.kept, saved, strict=True))
-    call = ctx.verb(*[kept.get(name, given) for name, given in ctx.fields.items()])
-    return call, [kept.get(number, given) for number, given in enumerate(ctx.results)]
+def _restored(ctx: Any, saved: Sequence[Any]) -> tuple[Verb, list[Any]]:
+    verb, fields, results, keys = ctx.point
+    kept = dict(zip(keys, saved, strict=True))
+    for name in verb.array_names:
+        kept.setdefault(name, fields[name] and Dropped(*fields[name]))
+    call = verb(*[kept.get(name, given) for name, given in fields.items()])
+    return call, [kept.get(number, Dropped(*given)) for number, given in enumerate(results)]
 
 
 class UpsweepVerb(torch.autograd.Function):
@@ -27,14 +27,14 @@ class UpsweepVerb(torch.autograd.Function):
     def forward(ctx: Any, site: Framework, call: Verb, compute: Callable[[Verb], Any], *arrays: Tensor) -> Any:
         results = compute(call)
         has_tangents = forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
-        needs = ctx.needs_input_grad[3:]
-        ctx.names = [name for name in call.differentiable if call.__dict__[name] is not None]
-        ctx.wanted = [name for name, is_needed in zip(ctx.names, needs, strict=True) if is_needed]
-        ctx.kept = call.kept(ctx.names if has_tangents else ctx.wanted)
-        ctx.verb, ctx.site_class = type(call), type(site)
-        ctx.fields = {name: _dropped(x) if isinstance(x, Tensor) else x for name, x in call.__dict__.items()}
-        ctx.results = [_dropped(x) for x in results]
-        saved = [results[key] if isinstance(key, int) else call.__dict__[key] for key in ctx.kept]
+        ctx.site_class, ctx.wanted = type(site), list(compress(call.differentiable, ctx.needs_input_grad[3:]))
+        fields = call.__dict__.copy()
+        keys = call.kept(call.differentiable if has_tangents else ctx.wanted)
+        saved = [results[key] if isinstance(key, int) else fields[key] for key in keys]
+        for name in call.array_names:
+            if (x := fields[name]) is not None:
+                fields[name] = x.shape, x.dtype
+        ctx.point = type(call), fields, [(x.shape, x.dtype) for x in results], keys
         ctx.save_for_backward(*saved)
         if has_tangents:
             ctx.save_for_forward(*saved)
@@ -45,7 +45,7 @@ class UpsweepVerb(torch.autograd.Function):
     def backward(ctx: Any, *given: Any) -> tuple[Tensor | None, ...]:
         like = next((x for x in given if x is not None), None)
         if like is None:
-            return (None,) * (3 + len(ctx.names))
+            return (None,) * len(ctx.needs_input_grad)
         site = ctx.site_class(like)
         call, results = _restored(ctx, ctx.saved_tensors)
         whole = [
@@ -55,11 +55,11 @@ class UpsweepVerb(torch.autograd.Function):
         ]
         found = call.gradients(site, results, whole, ctx.wanted)
         fitted = {name: as_derivative_of(site, call.__dict__[name], found[name]) for name in ctx.wanted}
-        return None, None, None, *map(fitted.get, ctx.names)
+        return None, None, None, *map(fitted.get, call.differentiable)
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Any) -> tuple[Tensor | None, ...]:
-        given = {name: x for name, x in zip(ctx.names, tangents[3:], strict=True) if x is not None}
+        given = {name: x for name, x in zip(ctx.point[0].differentiable, tangents[3:], strict=True) if x is not None}
         site = ctx.site_class(next(iter(given.values())))
         # PyTorch turns tangents off here, which would drop those of an outer torch.func.jvp in silence.
         with forward_ad._set_fwd_grad_enabled(True):
@@ -71,12 +71,12 @@ class UpsweepVerb(torch.autograd.Function):
 
 
 # The public `apply` would hand the call to torch.func's transforms, of which an operator has passed one already.
-_apply = super(torch.autograd.Function, UpsweepVerb).apply  # type: ignore[misc]
+_apply: Any = super(torch.autograd.Function, UpsweepVerb).apply
 
 
 def run_differentiably(site: Framework, call: Verb, compute: Callable[[Verb], Sequence[Tensor]]) -> Sequence[Tensor]:
     """`compute` gives the results, out of autograd's sight."""
-    arrays = [x for name in call.differentiable if (x := call.__dict__[name]) is not None]
+    arrays = map(call.__dict__.get, call.differentiable)
     if not torch._C._are_functorch_transforms_active():
         return _apply(site, call, compute, *arrays)  # type: ignore[no-any-return]
 

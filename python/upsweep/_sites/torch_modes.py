@@ -56,7 +56,7 @@ def active_tracer() -> str | None:
 
 
 def has_tangent(x: Tensor) -> bool:
-    return forward_ad.unpack_dual(x, level=0).tangent is not None  # type: ignore[no-untyped-call]
+    return forward_ad.unpack_dual(x, level=0).tangent is not None
 
 
 def autocast_widens(x: Tensor, op: str, is_reduction: bool) -> bool:

@@ -15,7 +15,7 @@ from upsweep._sites.torch_autograd import run_differentiably
 from upsweep._sites.torch_modes import has_tangent
 from upsweep._verb import Dropped, OptionalArray, Verb
 
-_library: Any = torch.library.Library("upsweep", "DEF")  # type: ignore[no-untyped-call]
+_library: Any = torch.library.Library("upsweep", "DEF")
 
 # An operator's axis is never None.
 _SCHEMA_TYPES = {Array: "Tensor", OptionalArray: "Tensor?", int: "SymInt", int | None: "int", bool: "bool", str: "str"}
@@ -24,7 +24,7 @@ _SCHEMA_TYPES = {Array: "Tensor", OptionalArray: "Tensor?", int: "SymInt", int |
 def call_operator(call: Verb) -> Sequence[Tensor]:
     """It always has the verb's most results. Those that the call does not ask for are empty, and come last."""
     results = getattr(torch.ops.upsweep, call.name).default(*[getattr(call, name) for name in call.field_types])
-    return [results] if call.most_results == 1 else results  # type: ignore[no-any-return]
+    return [results] if call.most_results == 1 else results
 
 
 def _below_autograd(call: Verb) -> Sequence[Tensor]:

@@ -10,7 +10,7 @@ from torch._C import _to_dlpack
 from torch._compile import _disable_dynamo
 from torch.compiler import is_dynamo_compiling
 
-from upsweep._dtypes import HALVES, NUMBERS, result_dtype, unsupported
+from upsweep._dtypes import HALVES, INEXACT, NUMBERS, result_dtype, unsupported
 from upsweep._site import Array, Framework, Shape
 from upsweep._sites.to_numpy import as_numpy, name_of
 from upsweep._sites.torch_autograd import run_differentiably
@@ -21,6 +21,12 @@ from upsweep._verb import VERBS
 _MOST_PINNED_BYTES = 1 << 24  # PyTorch keeps pinned memory until the process ends
 _DTYPES = {name: getattr(torch, name) for name in NUMBERS}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+def _require_strided(x: Tensor, name: str) -> Tensor:
+    if x.layout is not strided or x.is_nested:
+        raise TypeError(f"{name} is sparse or nested, but its layout must be plain torch.strided")
+    return x
 
 
 class TorchSite(Framework):
@@ -47,8 +53,6 @@ class TorchSite(Framework):
             return self._brought_over(x, name)
         if x.dtype not in _NAMES:
             raise unsupported(name, x.dtype)
-        if x.layout is not strided or x.is_nested:
-            raise TypeError(f"{name} is sparse or nested, but its layout must be plain torch.strided")
         return x
 
     def _brought_over(self, x: Array, name: str) -> Tensor:
@@ -79,7 +83,7 @@ class TorchSite(Framework):
         return torch.full((), x, dtype=_DTYPES[dtype], device=self._like.device)
 
     def flat(self, x: Array) -> tuple[Array, int | None]:
-        return (x.reshape(-1), 0) if self.is_watched(x) else (x, None)
+        return (_require_strided(x, "x").reshape(-1), 0) if self.is_watched(x) else (x, None)
 
     def values_at_hand(self, x: Array) -> Array:
         return None if isinstance(x, Tensor) or is_dynamo_compiling() else as_numpy(x, "offsets")
@@ -100,8 +104,8 @@ class TorchSite(Framework):
 
     def result_dtype(self, op: str, dtype: str, is_reduction: bool = False) -> str:
         """PyTorch can do little with uint64, so only what is uint64 already stays so."""
-        if dtype in HALVES and autocast_widens(self._like, op, is_reduction):
-            return "float32"
+        if dtype in INEXACT:
+            return "float32" if dtype in HALVES and autocast_widens(self._like, op, is_reduction) else dtype
         name = result_dtype(op, dtype)
         return "int64" if name == "uint64" and dtype != "uint64" else name
 
@@ -121,8 +125,8 @@ class TorchSite(Framework):
             raise RuntimeError(f"{verb} cannot be captured while its size depends on the data; pass size=")
         return count.item()  # type: ignore[no-any-return]
 
-    def shortened(self, x: Array, size: int) -> Array:
-        return x[:size] if 2 * size > x.shape[0] else x[:size].clone()
+    def copy(self, x: Array) -> Array:
+        return x.clone()
 
     def run(self, call: Any) -> Sequence[Array]:
         """The dispatcher takes longer than a small scan, so it gets only the calls that it would do something for."""
@@ -145,6 +149,9 @@ class TorchSite(Framework):
         super().run_into(call.changed(x=call.x.resolve_conj().resolve_neg()), out)
 
     def _dispatch(self, call: Any) -> Sequence[Array]:
+        for name in call.array_names:
+            if (x := getattr(call, name)) is not None:
+                _require_strided(x, name)
         count = len(call.results(self))
         return call_operator(call)[:count]
 
