@@ -27,7 +27,7 @@ def _inputs(dtype: torch.dtype) -> list[Tensor]:
 
 def beside_triton() -> Timings:
     """The peer's time is that of its best tile."""
-    from python_triton import TILES, ChunkedRecurrence
+    from python_triton import TILES, chunked
 
     def step(forward: Callable[..., Tensor], a: Tensor, b: Tensor, gradient: Tensor) -> list[Tensor]:
         states = forward(a, b)
@@ -35,7 +35,7 @@ def beside_triton() -> Timings:
 
     for dtype in (torch.float32, torch.bfloat16):
         a, b, gradient = _inputs(dtype)
-        peers = [partial(lambda tile, a, b: ChunkedRecurrence.apply(a, b, tile), tile) for tile in TILES]
+        peers = [partial(lambda tile, a, b: chunked(a, b, tile), tile) for tile in TILES]
         forwards = [partial(upsweep.linear_recurrence, axis=1), *peers]
         steps = [partial(step, forward, a.requires_grad_(), b.requires_grad_(), gradient) for forward in forwards]
         for peer in steps[1:]:

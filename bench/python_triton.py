@@ -84,3 +84,6 @@ class ChunkedRecurrence(torch.autograd.Function):
         by_a, by_b = torch.empty_like(a), torch.empty_like(states)
         _launch(_backward, ctx.tile, a, states, gradients[0], by_a, by_b)
         return by_a, by_b, None
+
+
+chunked: Any = ChunkedRecurrence.apply
