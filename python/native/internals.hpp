@@ -65,6 +65,7 @@ using detail::count_ones;
 using detail::down_sweep;
 using detail::every_item;
 using detail::has_fast_path;
+using detail::lowest_one;
 using detail::power_of_two_down;
 using detail::prefix;
 using detail::slot;
@@ -104,6 +105,7 @@ using detail::temporary;
 inline namespace UPSWEEP_BACKEND {
 
 inline void allow_reserve(context& gpu, std::size_t bytes) { gpu.detail_scratch().allow_reserve(bytes); }
+inline int multiprocessors_of(const context& gpu) { return gpu.detail_facts().multiprocessors; }
 inline detail::fault_log& faults_of(const context& gpu) { return gpu.detail_queue()->faults(); }
 
 }  // namespace UPSWEEP_BACKEND

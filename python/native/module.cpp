@@ -47,7 +47,8 @@ class python_call final : lender {
 
   // The first `arrays` of the fields are arrays, and the rest are options.
   void run(const nb::dict& fields, std::size_t arrays, const nb::list& results) {
-    if (larger(arrays, results.size()) > request::most_arrays || fields.size() > arrays + request::most_options)
+    if (larger(arrays, results.size()) > request::most_arrays ||
+        fields.size() > arrays + request::most_options)
       throw nb::type_error("a verb has too many arguments");
     std::size_t k = 0;
     for (const auto [name, field] : fields) {
@@ -61,8 +62,8 @@ class python_call final : lender {
     for (k = 0; k < results.size(); ++k) asked_.results[k] = imported(results[k]);
 
     if (device_ != on_cpu) require_device_build();
-    [[maybe_unused]] const place where{device_,
-                                       device_ == on_cpu ? 0 : nb::cast<std::uintptr_t>(site_.attr("stream"))};
+    [[maybe_unused]] const place where{
+        device_, device_ == on_cpu ? 0 : nb::cast<std::uintptr_t>(site_.attr("stream"))};
     released_gil released;
     gil_ = &released;
 #if UPSWEEP_PYTHON_HAS_DEVICE
@@ -107,8 +108,9 @@ class python_call final : lender {
 };
 
 void bind_calls(nb::module_& m) {
-  m.def("run", [](const char* verb, nb::handle site, nb::handle exporter, const nb::dict& fields, std::size_t arrays,
-                  const nb::list& results) { python_call(verb, site, exporter).run(fields, arrays, results); });
+  m.def("run",
+        [](const char* verb, nb::handle site, nb::handle exporter, const nb::dict& fields, std::size_t arrays,
+           const nb::list& results) { python_call(verb, site, exporter).run(fields, arrays, results); });
   m.def("option_number", option_number, nb::arg().none());
   m.def("wait", []([[maybe_unused]] int device, [[maybe_unused]] std::uintptr_t queue) {
 #if UPSWEEP_PYTHON_HAS_DEVICE
@@ -139,10 +141,8 @@ void bind_arrays(nb::module_& m) {
     return import_array(source, hold).may_overlap_itself();
   });
   nb::class_<own_array>(m, "OwnArray")
-      .def("__init__",
-           [](own_array* self, const std::vector<std::int64_t>& shape, std::string_view type, int device) {
-             new (self) own_array(shape, dtype_named(type), device);
-           })
+      .def("__init__", [](own_array* self, const std::vector<std::int64_t>& shape, std::string_view type,
+                          int device) { new (self) own_array(shape, dtype_named(type), device); })
       .def("__dlpack_device__", &own_array::dlpack_device)
       .def("__dlpack__", [](const own_array& self, const nb::kwargs& options) {
         const nb::object newest = options.get("max_version", nb::none());

@@ -8,8 +8,8 @@
 
 namespace upsweep::python {
 
-// nanobind's export takes the GIL to release an array, which aborts the process if a library's own thread does
-// so while the interpreter exits. These capsules hold no Python object.
+// nanobind's export takes the GIL to release an array, which aborts the process if a library's own thread
+// does so while the interpreter exits. These capsules hold no Python object.
 class own_array {
  public:
   own_array(const std::vector<std::int64_t>& shape, dtype type, int device);

@@ -84,7 +84,8 @@ view view::as_parts() const {
 view view::as_widest_bits(std::int64_t group) const {
   view wide = as_bits().merged();
   if (wide.axes.last().stride != 1) return wide;
-  std::uint64_t multiples = group | wide.axes.last().size | reinterpret_cast<std::uintptr_t>(data) / item_bytes();
+  std::uint64_t multiples =
+      group | wide.axes.last().size | reinterpret_cast<std::uintptr_t>(data) / item_bytes();
   for (int d = 0; d < wide.axes.count() - 1; ++d) multiples |= wide.axes[d].stride;
   multiples |= 16 / item_bytes();
   const auto together = static_cast<int>(multiples & (0 - multiples));

@@ -1,5 +1,5 @@
-// The part of the binary interface of XLA's foreign functions that the handler uses, at its version 0.3. Stating
-// it here keeps jaxlib out of the build. A test compares it with jaxlib's header.
+// The part of the binary interface of XLA's foreign functions that the handler uses, at its version 0.3.
+// Stating it here keeps jaxlib out of the build. A test compares it with jaxlib's header.
 #pragma once
 
 #include <cstddef>

@@ -39,9 +39,11 @@ void read_request(const xla::frame& frame, int device, request& asked) {
   const auto& numbers = *static_cast<const xla::numbers*>(frame.given.values[0]);
   const auto& verb = *static_cast<const xla::text*>(frame.given.values[1]);
   asked.verb = {verb.data, verb.size};
-  std::copy_n(numbers.data + 1, std::min<std::size_t>(numbers.count - 1, request::most_options), asked.options);
+  std::copy_n(numbers.data + 1, std::min<std::size_t>(numbers.count - 1, request::most_options),
+              asked.options);
   for (int k = 0, next = 0; k < request::most_arrays; ++k) {
-    if ((numbers.data[0] >> k & 1) != 0) asked.arrays[k] = view_of_buffer(*frame.arguments.each[next++], device);
+    if ((numbers.data[0] >> k & 1) != 0)
+      asked.arrays[k] = view_of_buffer(*frame.arguments.each[next++], device);
     if (k < frame.results.count) asked.results[k] = view_of_buffer(*frame.results.each[k], device);
   }
 }
@@ -50,7 +52,8 @@ void read_request(const xla::frame& frame, int device, request& asked) {
 class heap_lender final : public lender {
  public:
   void* lend(std::int64_t bytes) override {
-    return lent_.emplace_back(new std::max_align_t[divide_up<std::int64_t>(bytes, sizeof(std::max_align_t))]).get();
+    return lent_.emplace_back(new std::max_align_t[divide_up<std::int64_t>(bytes, sizeof(std::max_align_t))])
+        .get();
   }
   bool serves_captures() override { return false; }
 

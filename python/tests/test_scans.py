@@ -178,6 +178,19 @@ def test_recurrences_agree_with_a_loop(kind):
         assert_same_bits(kind.read(upsweep.linear_recurrence(kind(a), kind(b), axis, reverse=True)) + 0, expected + 0)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_recurrence_down_many_columns_has_the_bits_of_one_along_rows(kind, dtype):
+    shape = (3, 150 if kind.name == "simulator" else 700, 2822)
+    a, b = random_items(shape, dtype, 1) / 8, random_items(shape, dtype, 2)
+    a[1] /= 4096  # so that products of factors leave the range
+    for factors, reverse, initial in [(a, False, None), (a[:, :1], True, b[:, 0])]:
+        expected = upsweep.linear_recurrence(
+            *(x.swapaxes(1, 2).copy() for x in (factors, b)), 2, reverse, initial=initial
+        ).swapaxes(1, 2)
+        got = upsweep.linear_recurrence(kind(factors), kind(b), 1, reverse, initial=initial)
+        assert_same_bits(kind.read(got), expected)
+
+
 def test_a_recurrence_starts_afresh_in_each_segment_and_takes_a_number(kind):
     got = upsweep.linear_recurrence(0.5, kind([[4, 4, 4, 8, 8]] * 2, "float32"), offsets=[0, 3, 3, 5])
     assert_same_bits(kind.read(got), np.float32([[4, 6, 7, 8, 12]] * 2))

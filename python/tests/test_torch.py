@@ -128,7 +128,9 @@ def test_a_recurrences_backward_pass_is_one_operator(device, dtype):
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64])
-@pytest.mark.parametrize(("shape", "axis"), [((70_001,), 0), ((37, 301), 1), ((3, 700, 40), 1), ((2100, 260), 0)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((70_001,), 0), ((37, 301), 1), ((3, 700, 40), 1), ((2100, 260), 0), ((3, 333, 2822), 1)]
+)
 @pytest.mark.parametrize("segments", [None, 9])
 def test_long_recurrences_have_the_gradients_of_their_definition(device, dtype, shape, axis, segments):
     # Small whole numbers, whose results do not depend on the order.
@@ -141,6 +143,19 @@ def test_long_recurrences_have_the_gradients_of_their_definition(device, dtype, 
     is_first = is_first[:-1].reshape(-1, *[1] * (len(shape) - 1 - axis))
     assert torch.equal(by_b, given + (a * by_b).masked_fill(is_first, 0).roll(-1, axis))
     assert torch.equal(by_a, (by_b * states.roll(1, axis)).masked_fill(is_first, 0))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("wanted", [(0, 1, 2), (1,)])
+def test_a_layers_gradients_have_the_same_bits_on_a_gpu(gpu, dtype, wanted):
+    def gradients(device):
+        *arrays, given = (random(3, 333, 2822, device=device, seed=seed, dtype=dtype) for seed in range(4))
+        a, b, initial = arrays = [arrays[0] / 2, arrays[1], arrays[2][:, 0].clone()]
+        leaves = [arrays[number].requires_grad_() for number in wanted]
+        states = upsweep.linear_recurrence(a, b, 1, initial=initial)
+        return [x.cpu() for x in torch.autograd.grad(states, leaves, given)]
+
+    torch.testing.assert_close(gradients(gpu), gradients("cpu"), rtol=0, atol=0)
 
 
 def test_a_compiled_function_has_the_eager_results_and_gradients(device):

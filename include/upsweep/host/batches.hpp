@@ -25,7 +25,8 @@ void read_series(const In& in, item_series series, Count count, items<item_t<In>
     read_series(in.second, series, count, seconds.value);
     for (int k = 0; k < at_most(Size, count); ++k) x[k] = {firsts.value[k], seconds.value[k]};
   } else {
-    for (int k = 0; k < at_most(Size, count); ++k) x[k] = host_access{}.read(in, series.first + k * series.step);
+    for (int k = 0; k < at_most(Size, count); ++k)
+      x[k] = host_access{}.read(in, series.first + k * series.step);
   }
 }
 
@@ -43,7 +44,8 @@ void write_series(const Out& out, item_series series, Count count, const items<i
     write_series(out.first, series, count, firsts.value);
     write_series(out.second, series, count, seconds.value);
   } else {
-    for (int k = 0; k < at_most(Size, count); ++k) host_access{}.write(out, series.first + k * series.step, x[k]);
+    for (int k = 0; k < at_most(Size, count); ++k)
+      host_access{}.write(out, series.first + k * series.step, x[k]);
   }
 }
 

@@ -43,7 +43,8 @@ template <class View>
 inline constexpr bool moves_in_batches<host_columns<View, 1>> = moves_in_batches<View>;
 
 template <class View, int Size, class Count>
-void read_series(const host_columns<View, 1>& in, item_series rows, Count count, items<item_t<View>, Size>& x) {
+void read_series(const host_columns<View, 1>& in, item_series rows, Count count,
+                 items<item_t<View>, Size>& x) {
   read_series(in.view, {rows.first * in.inner + in.first, rows.step * in.inner}, count, x);
 }
 

@@ -3,8 +3,8 @@
 //   by_b[i] = g[i] + a[i + 1] * by_b[i + 1]
 //   by_a[i + 1] = by_b[i + 1] * h[i]
 //
-// That is one scan the other way. Its item i reads `a` and writes `by_a` a row back, where it has both results at
-// hand. For the first item of a line, that row is the last of the line before, whose `by_a` is 0.
+// That is one scan the other way. Its item i reads `a` and writes `by_a` a row back, where it has both
+// results at hand. For the first item of a line, that row is the last of the line before, whose `by_a` is 0.
 #pragma once
 
 #include "recurrence.hpp"
@@ -126,14 +126,17 @@ struct adjoint_rule : scan_rule<Value, false, compose_with_state, no_init, true>
 
   // The item is the state, and then the factor and the gradient.
   template <class Item, class Access>
-  UPSWEEP_INLINE Value to_accumulator(const Item& item, const item_place& place, const Access& /*access*/) const {
-    const State factor = place.starts_row ? State(1) : conjugate_if(conjugates, convert<State>(item.second.first));
+  UPSWEEP_INLINE Value to_accumulator(const Item& item, const item_place& place,
+                                      const Access& /*access*/) const {
+    const State factor =
+        place.starts_row ? State(1) : conjugate_if(conjugates, convert<State>(item.second.first));
     return {Value::map::from(factor, convert<State>(item.second.second)),
             conjugate_if(conjugates, convert<State>(item.first))};
   }
 
   template <class Pair>
-  UPSWEEP_INLINE Pair to_output(const Value& before, const Value& after, const Value& own, bool starts_row) const {
+  UPSWEEP_INLINE Pair to_output(const Value& before, const Value& after, const Value& own,
+                                bool starts_row) const {
     using item = decltype(Pair::first);
     return {convert<item>(starts_row ? State(0) : product_of(before.b, own.state)), convert<item>(after.b)};
   }
@@ -165,24 +168,43 @@ struct first_gradients {
   }
 };
 
+// From the factors, the states and the gradient, to `by_a` and `by_b`.
+struct adjoint_form {
+  static constexpr int inputs = 3;
+  static constexpr int outputs = 2;
+  static constexpr bool is_shifted = true;
+  using output = both<float, float>;
+
+  static UPSWEEP_INLINE both<float, output> item_of(const items<float, 3>& x) { return {x[1], {x[0], x[2]}}; }
+  static UPSWEEP_INLINE items<float, 2> outputs_of(const output& x) { return {x.first, x.second}; }
+};
+
 template <class T>
 void run_adjoint(const arranged_adjoint& task) {
   using state = promoted_t<T>;
   using plain = shifted_items<T, false>;
   using shifted = shifted_items<T, true>;
   const lines& shape = task.shape;
-  const auto read = [&](const view& x) { return reader<T>(task.c, x, dtype_of<T>); };
-  const any_items<T> a = read(task.a);
-  const any_items<T> by_a = any_items<T>::to_write(task.by_a);
   const bool wants_a = task.by_a.data != nullptr;
+  const auto read = [&](const view& x) { return readable<T>(task.c, x, dtype_of<T>); };
+  const view factors = read(task.a);
+  const view states = read(task.states);
+  const view gradient = read(task.gradient);
+  const any_items<T> a = any_items<T>::to_read(factors);
+  const any_items<T> by_a = any_items<T>::to_write(task.by_a);
+  const adjoint_rule<state> rule{{}, task.conjugates};
 
-  const zipped<plain, zipped<shifted, plain>> in{
-      {},
-      {{}, read(task.states), 0, 0, true},
-      {{}, {{}, a, shape.inner, shape.size(), true}, {{}, read(task.gradient), 0, 0, true}}};
-  const zipped<shifted, plain> out{
-      {}, {{}, by_a, shape.inner, shape.size(), wants_a}, {{}, any_items<T>::to_write(task.by_b), 0, 0, true}};
-  shape.scan(task.c, make_job(adjoint_rule<state>{{}, task.conjugates}, in, out));
+  if (!try_strips<T, adjoint_form>(
+          task.c, shape, rule, {{factors, wants_a ? states : gradient, gradient}, {task.by_a, task.by_b}})) {
+    const zipped<plain, zipped<shifted, plain>> in{
+        {},
+        {{}, any_items<T>::to_read(states), 0, 0, true},
+        {{}, {{}, a, shape.inner, shape.size(), true}, {{}, any_items<T>::to_read(gradient), 0, 0, true}}};
+    const zipped<shifted, plain> out{{},
+                                     {{}, by_a, shape.inner, shape.size(), wants_a},
+                                     {{}, any_items<T>::to_write(task.by_b), 0, 0, true}};
+    shape.scan(task.c, make_job(rule, in, out));
+  }
 
   if (task.by_initial == nullptr) return;
   task.c.for_each(shape.count(), first_gradients<T>{a,

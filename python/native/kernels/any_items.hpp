@@ -1,5 +1,5 @@
-// Arrays of several types and any strides, as the `T`s that one kernel combines. Items are converted as a tile is
-// loaded and stored, and where they are packed `T`s already they move as the library's own arrays do.
+// Arrays of several types and any strides, as the `T`s that one kernel combines. Items are converted as a
+// tile is loaded and stored, and where they are packed `T`s already they move as the library's own arrays do.
 #pragma once
 
 #include "item_walk.hpp"
@@ -7,8 +7,8 @@
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
 
-// What a kernel of `T`s also reads and writes. Each type adds to every such kernel, so rare ones take a pass of
-// their own. Integers are written as unsigned ones of their size.
+// What a kernel of `T`s also reads and writes. Each type adds to every such kernel, so rare ones take a pass
+// of their own. Integers are written as unsigned ones of their size.
 template <class T>
 struct stored_types {
   using read = type_list<T>;
@@ -31,8 +31,8 @@ struct stored_types<std::int32_t> {
 };
 template <>
 struct stored_types<index> {
-  using read =
-      type_list<index, std::int32_t, bool, std::uint8_t, std::int8_t, std::int16_t, std::uint16_t, std::uint32_t>;
+  using read = type_list<index, std::int32_t, bool, std::uint8_t, std::int8_t, std::int16_t, std::uint16_t,
+                         std::uint32_t>;
   using written = type_list<index, std::uint32_t, std::uint8_t, std::uint16_t>;
 };
 template <>
@@ -141,7 +141,8 @@ class any_items : public converting_view<T>, public checked_already {
 
   UPSWEEP_INLINE T* plain(index first, int count) const {
     if (packed_ != nullptr) return packed_;
-    if (type_ != dtype_of<T> || walk_.step() != 1 || !walk_.steps_evenly(first, first + count - 1)) return nullptr;
+    if (type_ != dtype_of<T> || walk_.step() != 1 || !walk_.steps_evenly(first, first + count - 1))
+      return nullptr;
     return reinterpret_cast<T*>(address(first)) - first;
   }
 
@@ -224,8 +225,8 @@ class any_items : public converting_view<T>, public checked_already {
 
   // All the loads are in flight before the first is converted.
   template <class Own, class... Others>
-  UPSWEEP_DEVICE items<T, batch> load_batch(type_list<Own, Others...> /*types*/, const items<char*, batch>& from,
-                                            int left) const {
+  UPSWEEP_DEVICE items<T, batch> load_batch(type_list<Own, Others...> /*types*/,
+                                            const items<char*, batch>& from, int left) const {
     items<T, batch> x;
     using types = std::conditional_t<sizeof(T) < 4, type_list<Own>, type_list<Others...>>;
     visit_type(types{}, type_, [&](auto tag) {
@@ -258,8 +259,8 @@ class any_items : public converting_view<T>, public checked_already {
   [[gnu::noinline]] void read_converting(index first, index step, int count, T* to) const {
     visit_type(read_types{}, type_, [&](auto tag) {
       using stored = type_in<decltype(tag)>;
-      for_series<held_as<stored>>(first, step, count,
-                                  [to](const held_as<stored>& x, index k) { to[k] = from_held<T, stored>(x); });
+      for_series<held_as<stored>>(
+          first, step, count, [to](const held_as<stored>& x, index k) { to[k] = from_held<T, stored>(x); });
     });
   }
 

@@ -46,7 +46,8 @@ struct thread_moves {
     if (first >= count) return;
     items<decltype(move.load(0)), items_per_thread> x;
     UPSWEEP_UNROLL
-    for (int k = 0; k < items_per_thread; ++k) x[k] = move.load(first + 32 * k < count ? first + 32 * k : first);
+    for (int k = 0; k < items_per_thread; ++k)
+      x[k] = move.load(first + 32 * k < count ? first + 32 * k : first);
     UPSWEEP_UNROLL
     for (int k = 0; k < items_per_thread; ++k)
       if (first + 32 * k < count) move.store(first + 32 * k, x[k]);
@@ -92,7 +93,9 @@ class call {
     return flat_view(n == 0 ? nullptr : memory_.lend(bytes), type, device_, n);
   }
 
-  view scratch_like(const view& x, dtype type) const { return x.packed_at(scratch(type, x.size()).data, type); }
+  view scratch_like(const view& x, dtype type) const {
+    return x.packed_at(scratch(type, x.size()).data, type);
+  }
 
   // Both have as many items. It converts as C does.
   void copy(const view& from, const view& to) const;

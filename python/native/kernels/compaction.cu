@@ -17,7 +17,7 @@ struct has_bits_of {
 template <class Visit>
 void with_flags(const call& c, const view& x, const Visit& visit) {
   const view items = c.packed(x, x.item_bytes() > 8 ? dtype::boolean : x.type);
-  const std::uint64_t signs = is_float(items.type)             ? std::uint64_t{1} << (8 * items.item_bytes() - 1)
+  const std::uint64_t signs = is_float(items.type) ? std::uint64_t{1} << (8 * items.item_bytes() - 1)
                               : items.type == dtype::complex64 ? 0x8000000080000000
                                                                : 0;
   with_type(word_types{}, items.as_bits().type, [&](auto tag) {
@@ -45,7 +45,8 @@ void count_nonzero(call& c) {
 
 void find_places(const call& c, const view& x, const view& places, const view& count) {
   with_flags(c, x, [&](const auto& flags) {
-    upsweep::nonzero(c.who, flags, bounded(places.items<index>(), places.size()), count.items<index>(), x.size());
+    upsweep::nonzero(c.who, flags, bounded(places.items<index>(), places.size()), count.items<index>(),
+                     x.size());
   });
 }
 
@@ -71,13 +72,14 @@ void select(call& c) {
     if (x.size() != n || out.size() != size || x.item_bytes() > 8 || !x.is_packed() || size < n / 32) {
       const view places = c.scratch(dtype::int64, smaller(size, n));
       find_places(c, mask, places, count);
-      return take_rows(c, x, {index_items::of(places), out.size() / larger<index>(size, 1), counted_by(count, size)}, out);
+      return take_rows(
+          c, x, {index_items::of(places), out.size() / larger<index>(size, 1), counted_by(count, size)}, out);
     }
     const view flags = c.packed(mask, mask.item_bytes() == 1 ? mask.type : dtype::boolean);
     with_type(word_types{}, x.as_bits().type, [&](auto tag) {
       using bits = type_in<decltype(tag)>;
-      select_flagged(c.who, x.items<const bits>(), flags.items<const std::uint8_t>(), bounded(out.items<bits>(), size),
-                     count.items<index>(), n);
+      select_flagged(c.who, x.items<const bits>(), flags.items<const std::uint8_t>(),
+                     bounded(out.items<bits>(), size), count.items<index>(), n);
     });
     clear_from(c, counted_by(count, size), out);
   });

@@ -66,7 +66,9 @@ struct transposition {
     int columns;
   };
 
-  UPSWEEP_INLINE index tiles_in_plane() const { return divide_up<index>(rows, side) * divide_up<index>(columns, side); }
+  UPSWEEP_INLINE index tiles_in_plane() const {
+    return divide_up<index>(rows, side) * divide_up<index>(columns, side);
+  }
 
   UPSWEEP_INLINE tile tile_at(unsigned number) const {
     const auto across = static_cast<unsigned>((columns + side - 1) / side);
@@ -74,10 +76,11 @@ struct transposition {
     const index plane = number / across / down;
     const index row = index{number / across % down} * side;
     const index column = index{number % across} * side;
-    return {reinterpret_cast<const T*>(from.address(plane)) + row * from_strides[0] + column * from_strides[1],
-            reinterpret_cast<T*>(to.address(plane)) + row * to_strides[0] + column * to_strides[1],
-            static_cast<int>(smaller<index>(rows - row, side)),
-            static_cast<int>(smaller<index>(columns - column, side))};
+    return {
+        reinterpret_cast<const T*>(from.address(plane)) + row * from_strides[0] + column * from_strides[1],
+        reinterpret_cast<T*>(to.address(plane)) + row * to_strides[0] + column * to_strides[1],
+        static_cast<int>(smaller<index>(rows - row, side)),
+        static_cast<int>(smaller<index>(columns - column, side))};
   }
 
   void operator()(index number) const {
@@ -156,7 +159,8 @@ void rearrange(const call& c, const view& from, const view& to) {
 void call::copy(const view& from, const view& to) const {
   if (from.size() == 0) return;
   if (!have_same_bits(from.type, to.type))
-    return write(to, to.type, [&](const view& results) { convert_packed(*this, packed(from, from.type), results); });
+    return write(to, to.type,
+                 [&](const view& results) { convert_packed(*this, packed(from, from.type), results); });
   if (from.is_packed()) return rearrange(*this, to.packed_at(from.data, from.type), to);
   if (to.is_packed()) return rearrange(*this, from, from.packed_at(to.data, to.type));
   copy(copied(from, from.type), to);

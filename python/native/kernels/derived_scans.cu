@@ -17,7 +17,8 @@ void cdf(call& c) {
     const view items = readable<T>(c, weights, dtype_of<T>);
     const arranged_scan sums{{operation::add, dtype_of<T>, outputs::inclusive}, c, shape, items, out};
     if (!sums.try_strided<T, false>(weight_rule<T>{}))
-      shape.scan_whole(c, make_job(weight_rule<T>{}, any_items<T>::to_read(items), any_items<T>::to_write(out)));
+      shape.scan_whole(c,
+                       make_job(weight_rule<T>{}, any_items<T>::to_read(items), any_items<T>::to_write(out)));
   });
   scan_array(c, {operation::maximum, out.type, outputs::inclusive}, out, out, along);
 }

@@ -39,7 +39,9 @@ class stream_state final : allocator {
   std::mutex in_use;
 
  private:
-  void* allocate(std::size_t bytes, stream /*queue*/) override { return memory->lend(static_cast<index>(bytes)); }
+  void* allocate(std::size_t bytes, stream /*queue*/) override {
+    return memory->lend(static_cast<index>(bytes));
+  }
   void deallocate(void* /*memory*/, std::size_t /*bytes*/, stream /*queue*/) noexcept override {}
   bool serves_captures() const override { return memory->serves_captures(); }
 };
@@ -59,8 +61,8 @@ class known_streams {
                      backend::is_per_thread(queue) ? std::this_thread::get_id() : std::thread::id{}};
     entries oldest;  // ends after the lock, since it may wait for its work
     const std::lock_guard lock(in_use_);
-    const auto found =
-        std::find_if(latest_.begin(), latest_.end(), [&](const auto& entry) { return entry.first == wanted; });
+    const auto found = std::find_if(latest_.begin(), latest_.end(),
+                                    [&](const auto& entry) { return entry.first == wanted; });
     if (found != latest_.end()) {
       latest_.splice(latest_.begin(), latest_, found);
     } else {

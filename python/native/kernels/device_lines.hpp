@@ -59,7 +59,8 @@ struct short_line {
 
   UPSWEEP_DEVICE void operator()(index line) const {
     const auto count = static_cast<int>(job.length);
-    const auto own = values_of(job, load_series<longest>(job, job.in.address(line, 0), job.in.step_bytes(), count));
+    const auto own =
+        values_of(job, load_series<longest>(job, job.in.address(line, 0), job.in.step_bytes(), count));
     with_operator_for(own, job.rule.op, [&](const auto& op, const auto& test) {
       auto x = own;
       up_sweep(x, count, op);
@@ -76,14 +77,16 @@ struct short_line {
         UPSWEEP_UNROLL
         for (int k = 0; k < longest; ++k)
           if (k < count)
-            outputs[k] = job.rule.template to_output<item>(k == 0 ? result.value : x[larger(k - 1, 0)], x[k], own[k], k == 0);
+            outputs[k] = job.rule.template to_output<item>(k == 0 ? result.value : x[larger(k - 1, 0)], x[k],
+                                                           own[k], k == 0);
         store_line(job, line, outputs, count);
       }
     });
   }
 
   template <class Value, bool Certain>
-  static UPSWEEP_DEVICE bounds<Value, Certain> bounds_from(const prefix<Value, Certain>& before, const Value& after) {
+  static UPSWEEP_DEVICE bounds<Value, Certain> bounds_from(const prefix<Value, Certain>& before,
+                                                           const Value& after) {
     return {before, after};
   }
 
@@ -93,8 +96,9 @@ struct short_line {
 
 // ---- Reductions of longer lines ----
 
-// A block reduces a chunk of some lines, and each thread an aligned part of that. The totals of whole chunks are the
-// next stage's items. A last, short chunk leaves one subtree for each bit of its length, and the last stage joins all.
+// A block reduces a chunk of some lines, and each thread an aligned part of that. The totals of whole chunks
+// are the next stage's items. A last, short chunk leaves one subtree for each bit of its length, and the last
+// stage joins all.
 template <class Value>
 struct fold_stage {
   static constexpr int most_threads = 256;
@@ -118,11 +122,16 @@ class fold_agent {
   using stage = fold_stage<value>;
 
  public:
-  static constexpr int part_bits = !IsFirst || sizeof(item) > 8 || sizeof(value) > 16 ? 3 : sizeof(value) > 4 ? 4 : 5;
+  // Any order gives the same integers. So threads swap no items, and a short chunk counts as whole.
+  static constexpr bool is_exact = std::is_integral_v<value>;
+  static constexpr int part_bits = !IsFirst || sizeof(item) > 8 || sizeof(value) > 16 ? 3
+                                   : sizeof(value) > 4                                ? 4
+                                                                                      : 5;
   static constexpr int part = 1 << part_bits;
+  static constexpr int resident = is_exact ? 5 : sizeof(value) <= 8 ? 4 : 3;
 
   struct storage {
-    slot<item> staged[IsFirst ? stage::most_threads * (part + 1) : 1];
+    slot<item> staged[IsFirst && !is_exact ? stage::most_threads * (part + 1) : 1];
     slot<value> totals[stage::most_threads];
   };
 
@@ -139,9 +148,16 @@ class fold_agent {
 
   UPSWEEP_DEVICE void run() const {
     const items<value, part> x = load();
-    const int own = count_ - row_ * part;
-    if (own > 0) reduce_part(x, own);
-    const int whole = count_ >> part_bits;
+    if constexpr (is_exact) {
+      auto sum = neutral<value>(job_.rule.op);
+      UPSWEEP_UNROLL
+      for (int k = 0; k < part; ++k)
+        if (k < own_count()) sum = k == 0 ? x[0] : job_.rule.op(sum, x[k]);
+      total(row_) = sum;
+    } else if (count_ > row_ * part) {
+      reduce_part(x, count_ - row_ * part);
+    }
+    const int whole = is_exact ? down() : count_ >> part_bits;
     for (int span = 1; span < down(); span *= 2) {
       __syncthreads();
       if (((row_ + 1) & (2 * span - 1)) == 0 && row_ < whole)
@@ -164,14 +180,20 @@ class fold_agent {
     return plan_.subtrees[line_ * count_ones(length) + count_ones(length >> (plan_.level + bit) >> 1)];
   }
 
+  // The items that this thread loads.
+  UPSWEEP_DEVICE int own_first() const { return plan_.is_along_rows ? row_ : row_ * part; }
+  UPSWEEP_DEVICE int apart_bits() const { return plan_.is_along_rows ? plan_.down_bits : 0; }
+  UPSWEEP_DEVICE int own_count() const {
+    return (count_ - own_first() + (1 << apart_bits()) - 1) >> apart_bits();
+  }
+
   UPSWEEP_DEVICE items<value, part> load() const {
     if constexpr (IsFirst) {
-      const int first = plan_.is_along_rows ? row_ : row_ * part;
-      const int apart_bits = plan_.is_along_rows ? plan_.down_bits : 0;
-      const int count = (count_ - first + (1 << apart_bits) - 1) >> apart_bits;
-      const char* const from = count > 0 ? job_.in.address(line_, first_ + first) : nullptr;
-      auto given = load_series<part>(job_, from, job_.in.step_bytes() * (1 << apart_bits), count);
-      if (plan_.is_along_rows) gather_part(given);
+      const char* const from = own_count() > 0 ? job_.in.address(line_, first_ + own_first()) : nullptr;
+      auto given = load_series<part>(job_, from, job_.in.step_bytes() * (1 << apart_bits()), own_count());
+      if constexpr (!is_exact) {
+        if (plan_.is_along_rows) gather_part(given);
+      }
       return values_of(job_, given);
     } else {
       auto x = blank<items<value, part>>();
@@ -229,9 +251,10 @@ class fold_agent {
       ++joined;
     }
     if (!plan_.is_last) return;
-    const int subtrees = count_ones(static_cast<std::uint64_t>(job_.length));
+    const int subtrees = is_exact ? 0 : count_ones(static_cast<std::uint64_t>(job_.length));
     UPSWEEP_KEEP_ROLLED
-    for (; joined < subtrees; ++joined) result.append(job_.rule.op, plan_.subtrees[line_ * subtrees + joined]);
+    for (; joined < subtrees; ++joined)
+      result.append(job_.rule.op, plan_.subtrees[line_ * subtrees + joined]);
     store_total(job_, line_, result.value);
   }
 
@@ -246,7 +269,7 @@ class fold_agent {
 };
 
 template <class Job, bool IsFirst>
-__global__ void UPSWEEP_LAUNCH_BOUNDS(256, 3)
+__global__ void UPSWEEP_LAUNCH_BOUNDS(256, fold_agent<Job, IsFirst>::resident)
     fold_lines(Job job, fold_stage<typename Job::value> plan) {
   __shared__ typename fold_agent<Job, IsFirst>::storage shared;
   fold_agent<Job, IsFirst>(job, plan, shared).run();
@@ -261,8 +284,8 @@ void fold_from(const call& c, const Job& job, fold_stage<typename Job::value> pl
   const bool is_first = plan.level == 0;
   const int part_bits = is_first ? fold_agent<Job, true>::part_bits : fold_agent<Job, false>::part_bits;
   const index step = std::abs(job.in.step);
-  plan.length = job.length >> plan.level;
-  plan.is_along_rows = is_first && step <= 4 && job.length >= least_folded_row;
+  plan.is_along_rows =
+      is_first && step <= 4 && job.length >= least_folded_row && (step > 0 || job.in.starts.step() > 1);
   // A later stage has few items, and one more launch would cost more than its scattered loads.
   const index least_across = clamp<index>(!is_first ? 1 : plan.is_along_rows ? step : 32, 1, job.count);
   const auto chunk = [&] { return index{1} << (plan.down_bits + part_bits); };
@@ -276,18 +299,20 @@ void fold_from(const call& c, const Job& job, fold_stage<typename Job::value> pl
                 is_first ? fold_lines<Job, true> : fold_lines<Job, false>, job, plan);
   if (plan.is_last) return;
   plan.level += plan.down_bits + part_bits;
-  plan.given = std::exchange(plan.totals, plan.totals + job.count * (job.length >> plan.level));
+  plan.length = fold_agent<Job, true>::is_exact ? divide_up(plan.length, chunk()) : plan.length / chunk();
+  plan.given = std::exchange(plan.totals, plan.totals + job.count * plan.length);
   fold_from(c, job, plan);
 }
 
 template <class Job>
 void fold(const call& c, const Job& job) {
   using value = typename Job::value;
-  const index subtrees = job.count * count_ones(job.length);
-  // The first stage leaves at most one total for 8 parts, and the later ones far fewer.
-  const index totals = job.length / (7 * fold_agent<Job, true>::part);
+  const index subtrees = fold_agent<Job, true>::is_exact ? 0 : job.count * count_ones(job.length);
+  // The first stage leaves at most one total for 8 parts, rounded up, and the later ones far fewer.
+  const index totals = job.length / (3 * fold_agent<Job, true>::part);
   const auto memory = temporary<value>(c.who, c.verb, subtrees + job.count * totals);
   fold_stage<value> plan{};
+  plan.length = job.length;
   plan.subtrees = memory.template as<value>();
   plan.totals = plan.subtrees + subtrees;
   fold_from(c, job, plan);
@@ -299,11 +324,13 @@ template <class Rule>
 inline constexpr bool has_strided_kernels = true;
 
 // Whether they beat the library's tiles. They take every reduction of columns.
-template <bool IsReduction>
+template <bool IsReduction, class Value>
 bool suits_strided_kernels(const lines& shape, const view& in) {
   if (!IsReduction) return shape.length <= 8 && shape.inner >= 8;
-  const bool moves_in_vectors = in.item_bytes() == 1 && in.is_packed();
-  return shape.inner > 1 || (shape.length >= least_folded_row && shape.size() >= 1 << 20 && !moves_in_vectors);
+  if (shape.inner > 1) return true;
+  // The library moves packed rows in vectors, but takes a tile at a time.
+  const bool are_few_tiles = std::is_integral_v<Value> && in.item_bytes() > 1 && shape.length <= 8192;
+  return shape.length >= least_folded_row && shape.size() >= 1 << 20 && (are_few_tiles || !in.is_packed());
 }
 
 template <bool IsReduction, class Job>

@@ -5,8 +5,8 @@ namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
 namespace {
 
-// An item's bits go to the top of the key, and are flipped by their sign. The bias then makes the identity 0, so
-// that whatever lay below it, a NaN or "not a time", wraps around and wins.
+// An item's bits go to the top of the key, and are flipped by their sign. The bias then makes the identity 0,
+// so that whatever lay below it, a NaN or "not a time", wraps around and wins.
 struct key_map {
   std::uint64_t if_negative;
   std::uint64_t if_positive;
@@ -92,7 +92,8 @@ struct extreme_rule : scan_rule<Key, false, maximum, Key, true> {
 
 void run_extremes(const arranged_scan& scan) {
   arranged_scan of_bits = scan;
-  if (!have_same_bits(scan.in.type, scan.meaning)) of_bits.in = scan.c.copied(scan.in, scan.meaning, scan.room());
+  if (!have_same_bits(scan.in.type, scan.meaning))
+    of_bits.in = scan.c.copied(scan.in, scan.meaning, scan.room());
   of_bits.in.type = of_bits.out.type = of_bits.meaning = scan.out.as_bits().type;
   with_type(word_types{}, of_bits.meaning, [&](auto tag) {
     using item = type_in<decltype(tag)>;

@@ -6,7 +6,8 @@ inline namespace UPSWEEP_BACKEND {
 namespace {
 
 #if !UPSWEEP_HAS_DEVICE
-// Nothing is added to these products, so none needs the library's guard against fusing, which rules out vectors.
+// Nothing is added to these products, so none needs the library's guard against fusing, which rules out
+// vectors.
 struct digits_times {
   double operator()(double a, double b) const { return a * b; }
   compensated<double> operator()(compensated<double> a, compensated<double> b) const {
@@ -15,7 +16,8 @@ struct digits_times {
   }
 };
 
-// A product's digits with no exponent of their own. Scaling is exact, so within a double's range they are the same.
+// A product's digits with no exponent of their own. Scaling is exact, so within a double's range they are the
+// same.
 template <class T, class Digits = decltype(product<T>::digits_of(0))>
 struct digits_rule : scan_rule<Digits, false, digits_times, Digits, true>, needs_range {
   bool is_exclusive;
@@ -50,7 +52,8 @@ void run_float_products(const arranged_scan& scan) {
     const digits_rule<T> rule{
         {{}, product<T>::digits_of(1)}, {}, scan.gives == outputs::exclusive, is_half(scan.meaning)};
     const bool can_start_again = !scan.out.may_overlap(scan.in);
-    if (can_start_again && !scan.start && scan.unrounded_total == nullptr && scan.try_strided_either<T>(rule)) return;
+    if (can_start_again && !scan.start && scan.unrounded_total == nullptr && scan.try_strided_either<T>(rule))
+      return;
 #endif
     run_chosen<T, times>(scan);
   });

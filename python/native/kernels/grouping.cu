@@ -15,8 +15,8 @@ void group_by(call& c) {
   const view* const blocks = c.result_if(c.option<bool>());
   c.write(given_order, dtype::int64, [&](const view& order) {
     const auto run = [&](const auto& block_ids) {
-      upsweep::group_by(c.who, index_items::of(ids), order.items<index>(), index_items::of(starts), ids.size(), groups,
-                        pad, block_ids);
+      upsweep::group_by(c.who, index_items::of(ids), order.items<index>(), index_items::of(starts),
+                        ids.size(), groups, pad, block_ids);
     };
     blocks == nullptr ? run(discard) : run(index_items::of(*blocks));
   });
@@ -27,8 +27,8 @@ void bincount(call& c) {
   const view& out = c.result();
   with_type<std::int32_t, index>(ids.type, [&](auto id) {
     with_type<std::int32_t, index>(out.type, [&](auto count) {
-      histogram(c.who, ids.items<const type_in<decltype(id)>>(), out.items<type_in<decltype(count)>>(), ids.size(),
-                out.size());
+      histogram(c.who, ids.items<const type_in<decltype(id)>>(), out.items<type_in<decltype(count)>>(),
+                ids.size(), out.size());
     });
   });
 }
@@ -40,8 +40,8 @@ struct set_index {
   UPSWEEP_INLINE void operator()(index /*i*/) const { *place = value; }
 };
 
-// The rarer types and operators put their rows in order first, and then take the kernels of `reduce`. The ids out
-// of range make one more segment.
+// The rarer types and operators put their rows in order first, and then take the kernels of `reduce`. The ids
+// out of range make one more segment.
 void reduce_ordered_rows(const call& c, const view& x, const view& ids, operation op, const view& out) {
   const index n = ids.size();
   const index groups = out.axes[0].size;

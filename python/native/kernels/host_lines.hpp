@@ -1,5 +1,5 @@
-// Strided lines on the CPU. Each step is a plain loop over a few KiB of values, which becomes vector instructions:
-// across a strip of neighbouring lines, or along one line, a level of its tree at a time.
+// Strided lines on the CPU. Each step is a plain loop over a few KiB of values, which becomes vector
+// instructions: across a strip of neighbouring lines, or along one line, a level of its tree at a time.
 #pragma once
 
 #include <atomic>
@@ -86,20 +86,22 @@ class line_walker {
       using stored = type_in<decltype(tag)>;
       // Compilers move no class in vectors.
       using bits = std::conditional_t<sizeof(stored) == 2, std::uint16_t, stored>;
-      for_series<bits>(to, step, count, [&](bits& x, int k) { x = from_bytes<bits>(convert<stored>(outputs[k])); });
+      for_series<bits>(to, step, count,
+                       [&](bits& x, int k) { x = from_bytes<bits>(convert<stored>(outputs[k])); });
     });
   }
 
   // `results` are those before each item in an exclusive scan, and otherwise those after.
-  [[gnu::flatten]] [[gnu::noinline]] void write(char* to, index step, int count, const value* results, const value* own,
-                                                bool starts_row) const {
+  [[gnu::flatten]] [[gnu::noinline]] void write(char* to, index step, int count, const value* results,
+                                                const value* own, bool starts_row) const {
     item held[block];
     const bool is_direct = step == 1 && job_.out.type == dtype_of<item>;
     item* const outputs = is_direct ? reinterpret_cast<item*>(to) : held;
     const auto rule = job_.rule;
     const auto fill = [&](auto starts) {
 #pragma omp simd
-      for (int k = 0; k < count; ++k) outputs[k] = rule.template to_output<item>(results[k], results[k], own[k], starts);
+      for (int k = 0; k < count; ++k)
+        outputs[k] = rule.template to_output<item>(results[k], results[k], own[k], starts);
     };
     starts_row ? fill(std::true_type{}) : fill(std::false_type{});
     if (!is_direct) store(to, step, count, held);
@@ -110,7 +112,8 @@ class line_walker {
     store(job_.out.address(part.line, 0), 1, 1, &total);
   }
 
-  [[gnu::flatten]] [[gnu::noinline]] static void combine(const value* earlier, const value* later, int count, value* to) {
+  [[gnu::flatten]] [[gnu::noinline]] static void combine(const value* earlier, const value* later, int count,
+                                                         value* to) {
 #pragma omp simd
     for (int k = 0; k < count; ++k) to[k] = op(earlier[k], later[k]);
   }
@@ -125,7 +128,8 @@ class line_walker {
     const int level = __builtin_ctzll(row + 1);
     value* const own = level == 0 ? subtree(0) : memory_.get();
     read(job_.in.address(part.line, part.first + row), job_.in.starts.step(), part.lanes, own);
-    for (int l = 0; l < level; ++l) combine(subtree(l), l == 0 ? own : subtree(level), part.lanes, subtree(level));
+    for (int l = 0; l < level; ++l)
+      combine(subtree(l), l == 0 ? own : subtree(level), part.lanes, subtree(level));
     return own;
   }
 
@@ -143,7 +147,9 @@ class line_walker {
   }
 
   void scan_strip(const piece& part) {
-    const auto result_of = [&](index rows) { return rows == 0 ? part.before : result(__builtin_ctzll(rows)); };
+    const auto result_of = [&](index rows) {
+      return rows == 0 ? part.before : result(__builtin_ctzll(rows));
+    };
     for (index row = 0; row < part.count; ++row) {
       const value* const own = push_row(part, row);
       const int level = __builtin_ctzll(row + 1);
@@ -159,7 +165,8 @@ class line_walker {
   value* level_of(int level) { return memory_.get() + 2 * block - (2 * block >> level); }
 
   // Wider vectors take longer to split into evens and odds than a cheap operator takes.
-  static constexpr int paired_lanes = larger((std::is_base_of_v<costly, decltype(Job::rule.op)> ? 32 : 16) / bytes_of<value>, 1);
+  static constexpr int paired_lanes =
+      larger((std::is_base_of_v<costly, decltype(Job::rule.op)> ? 32 : 16) / bytes_of<value>, 1);
 
   // Returns the highest level.
   [[gnu::flatten]] [[gnu::noinline]] int sweep_up(int count) {
@@ -206,7 +213,8 @@ class line_walker {
       int width = 0;
       for (index done = 0; done < part.count; done += block) {
         const int count = read_block(part, done);
-        done == 0 ? void(std::copy_n(level_of(0), width = count, sums)) : combine(sums, level_of(0), count, sums);
+        done == 0 ? void(std::copy_n(level_of(0), width = count, sums))
+                  : combine(sums, level_of(0), count, sums);
       }
       for (; width > 1; width -= width / 2) combine(sums, sums + width - width / 2, width / 2, sums);
       if (part.total != nullptr) return void(*part.total = *sums);
@@ -256,15 +264,18 @@ class line_tasks {
   static constexpr index task_items = 1 << 16;
 
  public:
-  explicit line_tasks(const Job& job) : job_(job), period_(std::gcd(job.in.side_by_side, job.out.side_by_side)) {
+  explicit line_tasks(const Job& job)
+      : job_(job), period_(std::gcd(job.in.side_by_side, job.out.side_by_side)) {
     const index apart = std::abs(job.in.starts.step());
     const bool are_columns = apart < std::abs(job.in.step) || job.in.step == 0;
-    if (period_ < 8 || !(are_columns ? apart <= 1 || job.in.step != 0 : job.length <= (IsReduction ? 48 : 24))) {
+    if (period_ < 8 ||
+        !(are_columns ? apart <= 1 || job.in.step != 0 : job.length <= (IsReduction ? 48 : 24))) {
       period_ = 1;
     } else {
       const bool is_scattered = larger(apart, std::abs(job.out.starts.step())) > 1;
       const index for_threads = smaller(divide_up<index>(host_threads(), job.count / period_), period_ / 128);
-      strips_ = larger(divide_up<index>(period_, is_scattered ? walker::block / 4 : walker::block), for_threads);
+      strips_ =
+          larger(divide_up<index>(period_, is_scattered ? walker::block / 4 : walker::block), for_threads);
     }
     lanes_ = static_cast<int>(divide_up(period_, strips_));
     strips_ = divide_up<index>(period_, lanes_);
@@ -286,15 +297,21 @@ class line_tasks {
  private:
   line_piece<value> piece_of(index group, index first, index count) const {
     const index column = group % strips_ * lanes_;
-    return {group / strips_ * period_ + column, static_cast<int>(smaller<index>(lanes_, period_ - column)),
-            first, count, starts_.data(), nullptr, nullptr};
+    return {group / strips_ * period_ + column,
+            static_cast<int>(smaller<index>(lanes_, period_ - column)),
+            first,
+            count,
+            starts_.data(),
+            nullptr,
+            nullptr};
   }
 
   // Calls work(walker, i) for each i below `count`, where each has `rows` rows.
   template <class Work>
   void share_out(index count, index rows, const Work& work) {
     constexpr bool is_watched = std::is_base_of_v<needs_range, decltype(Job::rule)>;
-    const index each = larger(task_items / (rows * lanes_), count / (8 * host_threads()) + (count < 8 * host_threads()));
+    const index each =
+        larger(task_items / (rows * lanes_), count / (8 * host_threads()) + (count < 8 * host_threads()));
     for_each_task(divide_up(count, each), [&](index task) {
       if (!is_in_range_) return;
       if (is_watched) std::feclearexcept(FE_OVERFLOW | FE_UNDERFLOW);
@@ -305,15 +322,18 @@ class line_tasks {
   }
 
   void run_whole() {
-    share_out(groups_, job_.length,
-              [&](walker& own, index group) { own.template walk<IsReduction>(piece_of(group, 0, job_.length)); });
+    share_out(groups_, job_.length, [&](walker& own, index group) {
+      own.template walk<IsReduction>(piece_of(group, 0, job_.length));
+    });
   }
 
   void run_in_chunks(index chunk) {
     const index whole = job_.length / chunk;
     // For each group, the results before its first chunk and after each whole one.
     const std::unique_ptr<value[]> ends(new value[groups_ * (whole + 1) * lanes_]);
-    const auto end_of = [&](index group, index chunks) { return ends.get() + (group * (whole + 1) + chunks) * lanes_; };
+    const auto end_of = [&](index group, index chunks) {
+      return ends.get() + (group * (whole + 1) + chunks) * lanes_;
+    };
     share_out(groups_ * whole, chunk, [&](walker& own, index i) {
       auto part = piece_of(i % groups_, i / groups_ * chunk, chunk);
       part.total = end_of(i % groups_, i / groups_ + 1);
@@ -334,7 +354,8 @@ class line_tasks {
       if (IsReduction) finish(own, group, whole);
     });
     if (!IsReduction)
-      share_out(groups_ * (whole + 1), chunk, [&](walker& own, index i) { finish(own, i % groups_, i / groups_); });
+      share_out(groups_ * (whole + 1), chunk,
+                [&](walker& own, index i) { finish(own, i % groups_, i / groups_); });
   }
 
   const Job& job_;
@@ -348,11 +369,11 @@ class line_tasks {
 
 // Values with an exponent of their own gain nothing from vectors.
 template <class Rule>
-inline constexpr bool has_strided_kernels = 
+inline constexpr bool has_strided_kernels =
     std::is_same_v<decltype(std::declval<Rule>().start()), prefix<typename Rule::value, true>> &&
     !has_fast_path<typename Rule::value>;
 
-template <bool IsReduction>
+template <bool IsReduction, class Value>
 bool suits_strided_kernels(const lines& /*shape*/, const view& /*in*/) {
   return true;
 }

@@ -33,7 +33,9 @@ bool try_flat_scan(const arranged_scan& scan) {
 }
 #else
 struct plus_of_times : built_in<plus_of_times> {
-  static index apply(index a, index b) { return a == not_a_time || b == not_a_time ? not_a_time : plus{}(a, b); }
+  static index apply(index a, index b) {
+    return a == not_a_time || b == not_a_time ? not_a_time : plus{}(a, b);
+  }
   template <class T>
   static T identity_of() {
     return 0;

@@ -38,12 +38,14 @@ class item_walk {
                          (high - low) / x.item_bytes() <= 2 * fast_divisor::limit);
   }
 
+  item_walk() = default;
   explicit item_walk(const view& given) : bytes_(given.item_bytes()) {
     const view x = given.merged();
     levels_ = x.axes.count() - 1;
     step_ = x.axes.last().stride;
     step_bytes_ = step_ * bytes_;
-    const index lowest = levels_ == 0 ? 0 : (x.reach().first - reinterpret_cast<std::intptr_t>(x.data)) / bytes_;
+    const index lowest =
+        levels_ == 0 ? 0 : (x.reach().first - reinterpret_cast<std::intptr_t>(x.data)) / bytes_;
     data_ = x.address(lowest);
     first_ = static_cast<std::uint32_t>(-lowest);
     for (int level = 0; level < levels_; ++level) {
@@ -87,7 +89,8 @@ class item_walk {
       for (int k = 0; k < Count; ++k) offsets[k] += axis.period.divide(positions[k]) * axis.jump;
     }
     UPSWEEP_UNROLL
-    for (int k = 0; k < Count; ++k) at[k] = data_ + std::uint64_t{offsets[k]} * static_cast<std::uint32_t>(bytes_);
+    for (int k = 0; k < Count; ++k)
+      at[k] = data_ + std::uint64_t{offsets[k]} * static_cast<std::uint32_t>(bytes_);
     return at;
   }
 

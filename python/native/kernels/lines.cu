@@ -24,7 +24,8 @@ struct repeated_offset {
     const index own = i - before * segments;
     const index offset = given[own];
     const bool is_in_order = own == 0 ? offset == 0 : offset >= given[own - 1];
-    if (before == 0 && (!is_in_order || offset > length || (own == segments && offset != length))) wrong.report(own);
+    if (before == 0 && (!is_in_order || offset > length || (own == segments && offset != length)))
+      wrong.report(own);
     const index place = before * length + clamp<index>(offset, 0, length);
     out[is_reversed ? slabs * segments - i : i] = is_reversed ? slabs * length - place : place;
   }
@@ -34,7 +35,8 @@ struct repeated_offset {
 
 view walkable_copy(const call& c, const view& x, dtype type, void* room) {
   view distinct = x;
-  for (view_axis& axis : distinct.axes) axis.size = axis.stride == 0 ? smaller<index>(axis.size, 1) : axis.size;
+  for (view_axis& axis : distinct.axes)
+    axis.size = axis.stride == 0 ? smaller<index>(axis.size, 1) : axis.size;
   if (room != nullptr || !item_walk::can_walk(distinct.packed_at(nullptr, type).broadcast_as(x)))
     return c.copied(x, type, room);
   return c.copied(distinct, type).broadcast_as(x);
@@ -79,8 +81,8 @@ void lines::cut_into_segments(const call& c, const view& given) {
     auto* const repeated = c.scratch(dtype::int64, segments + 1).items<index>();
     const auto wrong =
         prepare_fault(c.who, c.verb, "offsets[%lld] is wrong: offsets run from 0 to n, and never fall");
-    c.for_each(segments + 1, repeated_offset<plain_t<decltype(wrong)>>{index_items::of(given), each, length, outer,
-                                                                       is_reversed_, repeated, wrong});
+    c.for_each(segments + 1, repeated_offset<plain_t<decltype(wrong)>>{index_items::of(given), each, length,
+                                                                       outer, is_reversed_, repeated, wrong});
     offsets = repeated;
   }
   length *= std::exchange(outer, 1);

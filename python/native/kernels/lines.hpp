@@ -15,8 +15,8 @@ struct path {
   bool has_parts = false;  // a last axis, which `all_axes` leaves out
 };
 
-// Axes are taken in the order in which `lead` lies in memory. A reversed scan runs forwards over flipped arrays,
-// so that one kernel serves both ways.
+// Axes are taken in the order in which `lead` lies in memory. A reversed scan runs forwards over flipped
+// arrays, so that one kernel serves both ways.
 class lines {
  public:
   lines(const call& c, const view& lead, const path& along);
@@ -73,8 +73,8 @@ class lines {
 // A broadcast item is copied once, unless there is `room` for all.
 view walkable_copy(const call& c, const view& x, dtype type, void* room);
 
-// `x` as a kernel of `T`s reads it, where its items count as converted to `meaning`. If they must move first, they
-// go to `room`, or else to scratch.
+// `x` as a kernel of `T`s reads it, where its items count as converted to `meaning`. If they must move first,
+// they go to `room`, or else to scratch.
 template <class T>
 view readable(const call& c, const view& x, dtype meaning, void* room = nullptr) {
   const bool skips_no_rounding =
@@ -90,8 +90,10 @@ any_items<T> reader(const call& c, const view& x, dtype meaning, void* room = nu
 
 // Calls produce(view) with `out`, or with scratch that is then copied there.
 template <class Produce>
-void write_where_it_lies(const call& c, const view& out, dtype meaning, bool is_possible, const Produce& produce) {
-  if (is_possible && have_same_bits(out.type, meaning) && item_walk::can_walk(out)) return produce(out.as(meaning));
+void write_where_it_lies(const call& c, const view& out, dtype meaning, bool is_possible,
+                         const Produce& produce) {
+  if (is_possible && have_same_bits(out.type, meaning) && item_walk::can_walk(out))
+    return produce(out.as(meaning));
   const view results = c.scratch_like(out, meaning);
   produce(results);
   c.copy(results, out);

@@ -19,8 +19,8 @@ UPSWEEP_INLINE T polynomial(T x) {
 UPSWEEP_HOST_DEVICE constexpr double of_exp(int power) { return power == 0 ? 1 : of_exp(power - 1) / power; }
 UPSWEEP_HOST_DEVICE constexpr double of_atanh(int power) { return 1.0 / (2 * power + 1); }
 
-// high + log(1 + exp(gap)) for gap <= 0, to a few units in the last place. It calls no library and has no branch, so it has the
-// same bits everywhere, and a CPU runs it in vectors.
+// high + log(1 + exp(gap)) for gap <= 0, to a few units in the last place. It calls no library and has no
+// branch, so it has the same bits everywhere, and a CPU runs it in vectors.
 template <class T>
 UPSWEEP_INLINE T plus_soft_plus(T high, T gap) {
   constexpr bool is_double = sizeof(T) == 8;
@@ -29,14 +29,17 @@ UPSWEEP_INLINE T plus_soft_plus(T high, T gap) {
   // Adding this rounds to an integer, which is then in the low bits.
   constexpr auto rounder = static_cast<T>(bits{3} << (fraction_bits - 1));
   constexpr double log_2 = 0.6931471805599453;
-  constexpr auto rest_of_log_2 = static_cast<T>(is_double ? 2.3190468138462996e-17 : log_2 - static_cast<T>(log_2));
+  constexpr auto rest_of_log_2 =
+      static_cast<T>(is_double ? 2.3190468138462996e-17 : log_2 - static_cast<T>(log_2));
 
   const T x = larger(gap, T{is_double ? -750 : -110});
   const T shifted = fused_multiply_add(x, static_cast<T>(1 / log_2), rounder);
   const T halvings = rounder - shifted;
-  const T reduced = fused_multiply_add(halvings, rest_of_log_2, fused_multiply_add(halvings, static_cast<T>(log_2), x));
+  const T reduced =
+      fused_multiply_add(halvings, rest_of_log_2, fused_multiply_add(halvings, static_cast<T>(log_2), x));
   // The power is 2^64 too large at first, so that it is a normal number.
-  const auto power = from_bytes<T>((from_bytes<bits>(shifted) << fraction_bits) + from_bytes<bits>(T{0x1p64}));
+  const auto power =
+      from_bytes<T>((from_bytes<bits>(shifted) << fraction_bits) + from_bytes<bits>(T{0x1p64}));
   const T large = polynomial<0, (is_double ? 13 : 7), of_exp>(reduced) * power;
   // log(1 + e) = 2 atanh(s), where s = e / (2 + e).
   const T large_twice_s = large / fused_multiply_add(large, T{0x1p-65}, T{1});

@@ -9,7 +9,8 @@ void run_integer_recurrence(const arranged_recurrence& task) {
 }
 
 void run_complex_recurrence(const arranged_recurrence& task) {
-  task.out.type == dtype::complex64 ? run_recurrence<complex<float>>(task) : run_recurrence<complex<double>>(task);
+  task.out.type == dtype::complex64 ? run_recurrence<complex<float>>(task)
+                                    : run_recurrence<complex<double>>(task);
 }
 
 }  // namespace UPSWEEP_BACKEND

@@ -28,7 +28,8 @@ void linear_recurrence(call& c) {
     states = c.packed(shape.arranged(initial->broadcast_as(each)), state_type(out.type)).data;
   }
   write_where_it_lies(c, shape.arranged(out), out.type, true, [&](const view& target) {
-    run_family({c, shape, shape.arranged(a.broadcast_as(out)), shape.arranged(b.broadcast_as(out)), states, target});
+    run_family(
+        {c, shape, shape.arranged(a.broadcast_as(out)), shape.arranged(b.broadcast_as(out)), states, target});
   });
 }
 

@@ -1,6 +1,7 @@
 // The kernels of `linear_recurrence`, for items that wait in shared memory as `T`s.
 #pragma once
 
+#include "recurrent_strips.hpp"
 #include "scans.hpp"
 
 namespace upsweep::python {
@@ -53,7 +54,8 @@ struct state_rule : scan_rule<Map, false, compose_maps, no_init, true> {
   const State* initial;
 
   template <class Pair, class Access>
-  UPSWEEP_INLINE Map to_accumulator(const Pair& pair, const item_place& place, const Access& /*access*/) const {
+  UPSWEEP_INLINE Map to_accumulator(const Pair& pair, const item_place& place,
+                                    const Access& /*access*/) const {
     auto map = Map::from(convert<State>(pair.first), convert<State>(pair.second));
     if (place.starts_row && initial != nullptr) map.b = map.of(initial[place.row]);
     return map;
@@ -66,12 +68,24 @@ struct state_rule : scan_rule<Map, false, compose_maps, no_init, true> {
   }
 };
 
+struct recurrence_form {
+  static constexpr int inputs = 2;
+  static constexpr int outputs = 1;
+  static constexpr bool is_shifted = false;
+  using output = float;
+
+  static UPSWEEP_INLINE both<float, float> item_of(const items<float, 2>& x) { return {x[0], x[1]}; }
+  static UPSWEEP_INLINE items<float, 1> outputs_of(float state) { return {state}; }
+};
+
 template <class T>
 void run_recurrence(const arranged_recurrence& task) {
   using state = promoted_t<T>;
-  const zipped<any_items<T>, any_items<T>> in{
-      {}, reader<T>(task.c, task.a, dtype_of<T>), reader<T>(task.c, task.b, dtype_of<T>)};
   const state_rule<state> rule{{}, static_cast<const state*>(task.initial)};
+  const view a = readable<T>(task.c, task.a, dtype_of<T>);
+  const view b = readable<T>(task.c, task.b, dtype_of<T>);
+  if (try_strips<T, recurrence_form>(task.c, task.shape, rule, {{a, b}, {task.out}})) return;
+  const zipped<any_items<T>, any_items<T>> in{{}, any_items<T>::to_read(a), any_items<T>::to_read(b)};
   task.shape.scan(task.c, make_job(rule, in, any_items<T>::to_write(task.out)));
 }
 

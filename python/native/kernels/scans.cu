@@ -63,11 +63,13 @@ void scan_array(const call& c, const scan_task& given, const view& x, const view
     const view items = is_complex(x.type) ? x : c.copied(x, task.meaning);
     return write_where_it_lies(c, out, task.meaning, true, [&](const view& sums) {
       task.meaning = sums.as_parts().type;
-      scan_array(c, task, items.as_parts(), sums.as_parts(), {along.axis, along.offsets, along.is_reversed, true});
+      scan_array(c, task, items.as_parts(), sums.as_parts(),
+                 {along.axis, along.offsets, along.is_reversed, true});
     });
   }
 
-  const bool is_exact = task.op == operation::minimum || task.op == operation::maximum || is_integer(task.meaning);
+  const bool is_exact =
+      task.op == operation::minimum || task.op == operation::maximum || is_integer(task.meaning);
   const bool takes_any_order = is_reduction && is_exact && along.axis == all_axes && along.offsets == nullptr;
   const view in = takes_any_order ? in_order_of_memory(x) : x;
   const lines shape(c, is_reduction || along.axis == all_axes ? in : out, along);

@@ -1,5 +1,5 @@
-// Scans and reductions. One kernel serves what the library would compile several for: inclusive and exclusive,
-// forwards and reversed, with a start or without, and many types.
+// Scans and reductions. One kernel serves what the library would compile several for: inclusive and
+// exclusive, forwards and reversed, with a start or without, and many types.
 #pragma once
 
 #include "device_lines.hpp"
@@ -43,16 +43,22 @@ struct arranged_scan : scan_task {
   template <class T, bool IsReduction, class Rule>
   bool try_strided([[maybe_unused]] const Rule& rule) const {
     if constexpr (has_strided_kernels<Rule>) {
-      if (shape.offsets != nullptr || shape.size() == 0 || !suits_strided_kernels<IsReduction>(shape, in)) return false;
+      if (shape.offsets != nullptr || shape.size() == 0 ||
+          !suits_strided_kernels<IsReduction, typename Rule::value>(shape, in))
+        return false;
       const view given = readable<T>(c, in, meaning, room());
-      const auto lines_of = [&](const view& x) { return strided_lines::of(x.as(read_as<T>(x.type)), shape, shape.length); };
-      const auto to = strided_lines::of(out.as(written_as<T>(out.type)), shape, IsReduction ? 1 : shape.length);
+      const auto lines_of = [&](const view& x) {
+        return strided_lines::of(x.as(read_as<T>(x.type)), shape, shape.length);
+      };
+      const auto to =
+          strided_lines::of(out.as(written_as<T>(out.type)), shape, IsReduction ? 1 : shape.length);
       auto from = lines_of(given);
       // Item by item, a walk across the order of memory would take longer than the copy.
       if (!from && IsReduction && (shape.inner > 1 || given.fastest_axis() != given.axes.count() - 1))
         from = lines_of(c.copied(given, given.type));
       if (!from || !to) return false;
-      const strided_job<T, Rule> job{rule, *from, *to, shape.count(), shape.length, gives == outputs::exclusive};
+      const strided_job<T, Rule> job{rule,          *from,        *to,
+                                     shape.count(), shape.length, gives == outputs::exclusive};
       return run_strided_job<IsReduction>(c, job);
     }
     return false;
@@ -158,8 +164,9 @@ void run_chosen(const arranged_scan& scan) {
 
 // The commonest call. It gets the library's own kernels, which have tiles for every size.
 inline bool is_plain_flat_scan(const arranged_scan& scan) {
-  return UPSWEEP_HAS_DEVICE && scan.gives == outputs::inclusive && !scan.start && scan.shape.offsets == nullptr &&
-         scan.shape.count() == 1 && scan.in.is_packed() && scan.out.is_packed();
+  return UPSWEEP_HAS_DEVICE && scan.gives == outputs::inclusive && !scan.start &&
+         scan.shape.offsets == nullptr && scan.shape.count() == 1 && scan.in.is_packed() &&
+         scan.out.is_packed();
 }
 
 // A GPU's kernels keep halves in their own width in shared memory. The CPU has nothing to gain by that.

@@ -37,12 +37,14 @@ void searchsorted(call& c) {
   if (sorted.type == queries.type && sorted.is_packed() && queries.is_packed() && own_types::has(sorted.type))
     return with_type(own_types{}, sorted.type, [&](auto tag) {
       using T = type_in<decltype(tag)>;
-      search_sorted(c.who, sorted.items<const T>(), queries.items<const T>(), index_items::of(out), shape, each, way);
+      search_sorted(c.who, sorted.items<const T>(), queries.items<const T>(), index_items::of(out), shape,
+                    each, way);
     });
   const dtype wide = is_float(common) ? dtype::float64 : common == dtype::uint64 ? common : dtype::int64;
   with_type<index, std::uint64_t, double>(wide, [&](auto tag) {
     using compared = compared_items<type_in<decltype(tag)>>;
-    search_sorted(c.who, compared::of(c, sorted), compared::of(c, queries), index_items::of(out), shape, each, way);
+    search_sorted(c.who, compared::of(c, sorted), compared::of(c, queries), index_items::of(out), shape, each,
+                  way);
   });
 }
 

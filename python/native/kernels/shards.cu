@@ -34,8 +34,9 @@ void fold_subtrees(call& c) {
   auto* const results = c.result().items<partial>();
   const auto fold = [&](auto tag, auto chosen) {
     using joined = partial_operator<type_in<decltype(tag)>, decltype(chosen)>;
-    c.for_each(1, fold_shard_subtrees<partial, joined, prefix<partial, false>>{
-                      stops.items<index>(), sums.items<partial>(), results, stops.size(), {}, {partial{}, false}});
+    c.for_each(
+        1, fold_shard_subtrees<partial, joined, prefix<partial, false>>{
+               stops.items<index>(), sums.items<partial>(), results, stops.size(), {}, {partial{}, false}});
   };
   if (op == operation::minimum || op == operation::maximum || type == dtype::boolean)
     return fold(type_tag<std::uint64_t>{}, maximum{});

@@ -47,8 +47,9 @@ const verb_entry entries[] = {{"sort", sort}, {"reorder", reorder}};
 void sort_keys(const call& c, const view& keys, const view& out, const lines& shape, bool is_descending) {
   with_keys(keys.type, is_descending, [&](auto tag, sort_order order) {
     using T = type_in<decltype(tag)>;
-    with_sort_shape(shape,
-                    [&](const auto& each) { upsweep::sort(c.who, keys.items<const T>(), out.items<T>(), each, order); });
+    with_sort_shape(shape, [&](const auto& each) {
+      upsweep::sort(c.who, keys.items<const T>(), out.items<T>(), each, order);
+    });
   });
 }
 

@@ -4,8 +4,8 @@
 namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
 
-void sort_with_places(const call& c, const view& keys, const view& out, const view& places, const lines& shape,
-                      bool is_descending) {
+void sort_with_places(const call& c, const view& keys, const view& out, const view& places,
+                      const lines& shape, bool is_descending) {
   with_keys(keys.type, is_descending, [&](auto tag, sort_order order) {
     using T = type_in<decltype(tag)>;
     const auto run = [&](auto carried) {

@@ -44,8 +44,8 @@ void with_sort_shape(const lines& shape, const Visit& visit) {
 
 // All arrays are packed, and `out` may be `keys`.
 void sort_keys(const call& c, const view& keys, const view& out, const lines& shape, bool is_descending);
-void sort_with_places(const call& c, const view& keys, const view& out, const view& places, const lines& shape,
-                      bool is_descending);
+void sort_with_places(const call& c, const view& keys, const view& out, const view& places,
+                      const lines& shape, bool is_descending);
 
 }  // namespace UPSWEEP_BACKEND
 }  // namespace upsweep::python

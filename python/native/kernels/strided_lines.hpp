@@ -1,5 +1,5 @@
-// Lines whose items lie a fixed step apart, as nearly all do. Their kernels reckon one address for a line, and not
-// one for each item.
+// Lines whose items lie a fixed step apart, as nearly all do. Their kernels reckon one address for a line,
+// and not one for each item.
 #pragma once
 
 #include <optional>
@@ -19,10 +19,13 @@ struct strided_lines {
   static std::optional<strided_lines> of(const view& x, const lines& shape, index length);
 
   UPSWEEP_INLINE index step_bytes() const { return step * starts.item_bytes(); }
-  UPSWEEP_INLINE char* address(index line, index row) const { return starts.address(line) + row * step_bytes(); }
+  UPSWEEP_INLINE char* address(index line, index row) const {
+    return starts.address(line) + row * step_bytes();
+  }
 };
 
-// A scan or a reduction of such lines, which reads and writes what `any_items<T>` does. Totals are lines of one item.
+// A scan or a reduction of such lines, which reads and writes what `any_items<T>` does. Totals are lines of
+// one item.
 template <class T, class Rule>
 struct strided_job {
   using item = T;

@@ -33,7 +33,8 @@ struct take_item {
   UPSWEEP_INLINE T load(index i) const {
     const index row = width.divide(i);
     if (row >= count.get()) return blank<T>();
-    const index source = clamp<index>(rows[row], 0, last_row) + (line.value == 0 ? 0 : line.divide(row) * line.value);
+    const index source =
+        clamp<index>(rows[row], 0, last_row) + (line.value == 0 ? 0 : line.divide(row) * line.value);
     return *reinterpret_cast<const T*>(from.address(i + (source - row) * width.value));
   }
   UPSWEEP_INLINE void store(index i, const T& x) const { to[i] = x; }

@@ -13,7 +13,8 @@ struct key_rows {
 // Rows of a slice, such as the last step's logits, are read where they lie.
 key_rows key_rows_of(const call& c, const view& x, const lines& shape) {
   const view fewer = x.merged();
-  const bool are_rows = fewer.axes.count() == 2 && fewer.axes[1].size == shape.length && fewer.axes[1].stride == 1;
+  const bool are_rows =
+      fewer.axes.count() == 2 && fewer.axes[1].size == shape.length && fewer.axes[1].stride == 1;
   if (are_rows && shape.offsets == nullptr && key_type_of(x.type) == x.type)
     return {fewer, fewer.axes[0].stride - shape.length};
   return {c.packed(x, key_type_of(x.type)), 0};
@@ -24,7 +25,9 @@ struct clamp_length {
   const std::uint64_t* given;
   index* out;
 
-  UPSWEEP_INLINE void operator()(index i) const { out[i] = static_cast<index>(smaller(given[i], std::uint64_t{1} << 62)); }
+  UPSWEEP_INLINE void operator()(index i) const {
+    out[i] = static_cast<index>(smaller(given[i], std::uint64_t{1} << 62));
+  }
 };
 
 view packed_lengths(const call& c, const view& given) {
@@ -68,15 +71,22 @@ void top_k(call& c) {
       const auto in = view_of(given.keys.items<const T>());
       const auto out = view_of(best.items<T>());
       const top_k_job<plain_t<decltype(in)>, plain_t<decltype(out)>, index_items> job{
-          in, out, index_items::of(places), key_order<T>::of(order), k, worst_key<T>(x.type, is_descending),
+          in,
+          out,
+          index_items::of(places),
+          key_order<T>::of(order),
+          k,
+          worst_key<T>(x.type, is_descending),
           given.gap};
       const auto over = [&](const auto& each) {
         run_top_k(c.who, c.verb, job, check_top_k_shape<plain_t<executor>>(c.verb, each));
       };
       if (lengths == nullptr && offsets == nullptr) return over(rows{shape.outer, shape.length});
       if (lengths == nullptr) return over(by_offsets(shape.offsets, shape.segments, shape.length));
-      const view each_line = axis == all_axes ? values.sliced(0, 0, 1) : in_rows(x, axis).sliced(x.axes.count() - 1, 0, 1);
-      const view counts = packed_lengths(c, lengths->with_new_axis(lengths->axes.count()).broadcast_as(each_line));
+      const view each_line =
+          axis == all_axes ? values.sliced(0, 0, 1) : in_rows(x, axis).sliced(x.axes.count() - 1, 0, 1);
+      const view counts =
+          packed_lengths(c, lengths->with_new_axis(lengths->axes.count()).broadcast_as(each_line));
       with_type<std::int32_t, index>(counts.type, [&](auto length) {
         over(padded_rows(counts.items<const type_in<decltype(length)>>(), shape.outer, shape.length));
       });

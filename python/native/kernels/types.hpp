@@ -72,8 +72,9 @@ void with_type(dtype type, const Visit& visit) {
 }
 
 template <class... More>
-using real_types_and = type_list<float, index, std::int32_t, double, half, bfloat16, bool, std::int8_t,
-                                 std::int16_t, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, More...>;
+using real_types_and =
+    type_list<float, index, std::int32_t, double, half, bfloat16, bool, std::int8_t, std::int16_t,
+              std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, More...>;
 using word_types = type_list<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
 using bit_types = type_list<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, complex<double>>;
 

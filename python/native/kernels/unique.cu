@@ -6,7 +6,8 @@ namespace upsweep::python {
 inline namespace UPSWEEP_BACKEND {
 namespace {
 
-using run_types = type_list<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, half, bfloat16, float, double>;
+using run_types =
+    type_list<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, half, bfloat16, float, double>;
 
 template <class T>
 struct a_nan {
@@ -50,8 +51,8 @@ length end_of_runs(const call& c, const view& keys) {
   const view end = c.scratch(dtype::int64, 1);
   with_type<half, bfloat16, float, double>(keys.type, [&](auto tag) {
     using T = type_in<decltype(tag)>;
-    search_sorted(c.who, keys.items<const T>(), generate(a_nan<T>{}), sink<index>(set_to_next{end.items<index>()}),
-                  keys.size(), 1);
+    search_sorted(c.who, keys.items<const T>(), generate(a_nan<T>{}),
+                  sink<index>(set_to_next{end.items<index>()}), keys.size(), 1);
   });
   return counted_by(end, keys.size());
 }
@@ -64,9 +65,11 @@ void find_runs(const call& c, const view& keys, const length& end, const view& v
     const auto firsts = bounded(values.items<T>(), values.size());
     const auto over = [&](const auto& n) {
       if (lengths.data == nullptr) return upsweep::unique(c.who, keys.items<const T>(), firsts, count, n);
-      run_lengths(c.who, keys.items<const T>(), firsts, bounded(lengths.items<index>(), lengths.size()), count, n);
+      run_lengths(c.who, keys.items<const T>(), firsts, bounded(lengths.items<index>(), lengths.size()),
+                  count, n);
     };
-    end.count == nullptr ? over(end.capacity) : over(on_device(static_cast<const index*>(end.count), end.capacity));
+    end.count == nullptr ? over(end.capacity)
+                         : over(on_device(static_cast<const index*>(end.count), end.capacity));
   });
 }
 
@@ -87,7 +90,8 @@ void unique(call& c) {
   if (sorts) {
     const view sorted = keys.data == x.data ? c.scratch(keys.type, n) : keys;
     const lines line = rows_of(c, sorted, all_axes, nullptr);
-    needs_order ? sort_with_places(c, keys, sorted, order, line, false) : sort_keys(c, keys, sorted, line, false);
+    needs_order ? sort_with_places(c, keys, sorted, order, line, false)
+                : sort_keys(c, keys, sorted, line, false);
     keys = sorted;
   }
   const length end = sorts ? end_of_runs(c, keys) : length{n};
@@ -114,7 +118,8 @@ void unique(call& c) {
       c.write(*firsts, order.type,
               [&](const view& out) { take_rows(c, order, {index_items::of(starts), 1, kept}, out); });
     if (inverse != nullptr)
-      c.for_each(n, write_run_number{starts.items<index>(), runs, index_items::of(order), index_items::of(*inverse)});
+      c.for_each(n, write_run_number{starts.items<index>(), runs, index_items::of(order),
+                                     index_items::of(*inverse)});
   });
 }
 

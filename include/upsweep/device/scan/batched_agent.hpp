@@ -29,7 +29,9 @@ struct spaced_slots {
 
   UPSWEEP_DEVICE auto& in(int k) const { return first[k * spacing].in(); }
   template <class Item>
-  UPSWEEP_DEVICE void put(int k, const Item& x) const { first[k * spacing].out() = x; }
+  UPSWEEP_DEVICE void put(int k, const Item& x) const {
+    first[k * spacing].out() = x;
+  }
 };
 
 struct batched_prefetch {
@@ -92,9 +94,9 @@ class batched_agent {
     if constexpr (moves_in_batches<typename Job::in_type>) {
       share_out(job_.in, fetch_share{});
     } else {
-    column_.for_each_item([&](int slot, std::int64_t position) {
-      request_item<sizeof(batched_slot<Job>)>(slots()[slot].in(), job_.in, position);
-    });
+      column_.for_each_item([&](int slot, std::int64_t position) {
+        request_item<sizeof(batched_slot<Job>)>(slots()[slot].in(), job_.in, position);
+      });
     }
     backend::wait_for_copies();
     backend::sync_block();

@@ -116,7 +116,7 @@ struct shared_chunk {
     for (int k = 0; k < Size; ++k)
       if (k == 0 || k < left)
         slots.put(packet * Size + k, job.template to_output<item_t<typename Job::out_type>>(
-            before[k], after[k], own[k], starts_line && packet + k == 0));
+                                         before[k], after[k], own[k], starts_line && packet + k == 0));
   }
 };
 

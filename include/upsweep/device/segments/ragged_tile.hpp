@@ -30,7 +30,9 @@ struct ragged_memory {
   using input = staged_view<typename Job::in_type, TileShape>;
   using reused_item = typename staged_types<typename Job::in_type>::reused;
   using out_item = std::conditional_t<Job::writes_along_the_row, item_t<typename Job::out_type>, reused_item>;
-  using output = std::conditional_t<is_zipped<typename Job::out_type>, staged_view<typename Job::out_type, TileShape>, staged_rows<out_item, TileShape>>;
+  using output =
+      std::conditional_t<is_zipped<typename Job::out_type>, staged_view<typename Job::out_type, TileShape>,
+                         staged_rows<out_item, TileShape>>;
   using stored_value = as_words<typename Job::value>;
   static constexpr bool has_own_output = !std::is_same_v<out_item, reused_item>;
 

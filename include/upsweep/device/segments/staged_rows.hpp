@@ -164,7 +164,8 @@ class staged_rows {
   // what a converting view moves itself.
   template <class View, class One, class Several, class Share>
   UPSWEEP_DEVICE void move(const View& view, const staged_span& span, [[maybe_unused]] const One& one,
-                           [[maybe_unused]] const Several& several, [[maybe_unused]] const Share& share) const {
+                           [[maybe_unused]] const Several& several,
+                           [[maybe_unused]] const Share& share) const {
     const auto& stored = stored_items(view);
     if constexpr (is_converting<View>) {
       if constexpr (TileShape::is_flat) {
@@ -185,7 +186,8 @@ class staged_rows {
         if (rows_are_aligned() && reinterpret_cast<std::uintptr_t>(stored.data) % sizeof(piece) == 0) {
           move_edges(span, one_stored);
           return for_each<piece_items>(view, span, [&](T& place, std::int64_t position) {
-            several(reinterpret_cast<piece*>(&place), reinterpret_cast<stored_piece*>(stored.data + position));
+            several(reinterpret_cast<piece*>(&place),
+                    reinterpret_cast<stored_piece*>(stored.data + position));
           });
         }
       }

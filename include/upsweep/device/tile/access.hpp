@@ -90,7 +90,8 @@ UPSWEEP_DEVICE void for_each_zipped(const View& view, const ByteAt& byte_at, con
 
 struct fetch_share {
   template <class In, class Position, class Place>
-  UPSWEEP_DEVICE void operator()(const In& in, int count, const Position& position, const Place& place) const {
+  UPSWEEP_DEVICE void operator()(const In& in, int count, const Position& position,
+                                 const Place& place) const {
     in.fetch(count, position, place);
   }
 };

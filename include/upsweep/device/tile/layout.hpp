@@ -137,7 +137,8 @@ struct warp_tile_place {
     return count > 0 ? view.plain(position(Reversed ? count - 1 : 0), count) : nullptr;
   }
 
-  // Calls move(view, count, position, place) with the lane's share. Neighbouring lanes get neighbouring items.
+  // Calls move(view, count, position, place) with the lane's share. Neighbouring lanes get neighbouring
+  // items.
   template <class View, class SharedTile, class Move>
   UPSWEEP_DEVICE void share_out(const View& view, SharedTile& shared, const Move& move) const {
     const int lane = full_warp{}.rank();

@@ -62,7 +62,8 @@ struct loader {
     if constexpr (shape::uses_shared && is_array<In>) {
       shared.settle(warp_tile.template bytes<const char>(in.data));
     } else if constexpr (shape::uses_shared && is_converting<In>) {
-      if (const item* const data = warp_tile.plain(in)) shared.settle(warp_tile.template bytes<const char>(data));
+      if (const item* const data = warp_tile.plain(in))
+        shared.settle(warp_tile.template bytes<const char>(data));
     }
   }
 
