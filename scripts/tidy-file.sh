@@ -33,14 +33,15 @@ as_hip() {
 
 needs_cuda() { [[ $file == *.cu ]] && grep -qE '<<<|#include <(cub|thrust)/' "$file"; }
 
-# The kernels are read as the host builds them, but for the file that only a device has.
+# The kernels are read as the host builds them, but for the files that only a device has.
 as_python_module() {
   local folders
   mapfile -t folders < <(build/python-env/bin/python -c \
-    'import nanobind, sysconfig; print(nanobind.include_dir(), sysconfig.get_path("include"), sep="\n")')
-  [[ $file != */device.cu ]] || common+=(-DUPSWEEP_SIMULATOR -I"$PWD/sim/include")
-  "${tidy[@]}" -- -x c++ "${common[@]}" "${folders[@]/#/-isystem}" -DUPSWEEP_VERSION='""' \
-    -DUPSWEEP_PYTHON_HAS_DEVICE=1
+    'import nanobind, sysconfig as s
+print(nanobind.include_dir(), s.get_path("include"), s.get_path("purelib") + "/jaxlib/include", sep="\n")')
+  [[ $file != */device* && $file != */recurrent_strips.hpp ]] || common+=(-DUPSWEEP_SIMULATOR -I"$PWD/sim/include")
+  "${tidy[@]}" -- -x c++ "${common[@]}" "${folders[@]/#/-isystem}" -Ipython/native -fopenmp-simd -DUPSWEEP_VERSION='""' \
+    -DUPSWEEP_PYTHON_HAS_DEVICE=1 -DUPSWEEP_PYTHON_USES_AVX2=1
 }
 
 check() {

@@ -69,6 +69,12 @@ def test_searchsorted_is_numpys_for_any_two_dtypes(kind, side):
         assert_same_bits(kind.read(upsweep.searchsorted(kind(rows), kind(queries), side)), expected)
 
 
+def test_a_number_is_searched_for_as_its_framework_would(kind):
+    is_rounded = kind.name.startswith(("torch", "jax"))
+    assert kind.read(upsweep.searchsorted(kind([0.1, 0.2], "float32"), 0.1, "right")) == is_rounded
+    assert kind.read(upsweep.searchsorted(kind([2**60, 2**60 + 1], "uint64"), 2**60 + 1)) == 1
+
+
 @pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
 def test_bincount_is_numpys(kind, dtype):
     x = np.random.default_rng(0).integers(0, 100, 5000).astype(dtype)

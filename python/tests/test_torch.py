@@ -80,8 +80,17 @@ def test_gradients_pass_through_flattening_dtypes_and_empty_tensors(device):
     upsweep.cumsum(x, dtype="float64").sum().backward()
     assert x.grad.tolist() == [[6, 5, 4], [3, 2, 1]]
     empty = torch.ones(2, 0, device=device, requires_grad=True)
-    upsweep.cumprod(empty, 1).sum().backward()
-    assert empty.grad.shape == (2, 0)
+    for result in [
+        *(upsweep.scan(empty, op) for op in OPS),
+        *(upsweep.reduce(empty, op, offsets=[0, 0]) for op in OPS),
+        *(upsweep.reduce_by_id(empty.T, [], 3, op) for op in OPS),
+        upsweep.reduce(empty, "logaddexp"),
+        upsweep.linear_recurrence(empty, empty, initial=1),
+        upsweep.top_k(empty, 2, lengths=0)[0],
+        upsweep.select(empty, empty, size=2)[0],
+        upsweep.unique(empty, size=2)[0],
+    ]:
+        assert torch.autograd.grad(result.sum(), empty)[0].shape == (2, 0)
 
 
 class Recorder(TorchDispatchMode):

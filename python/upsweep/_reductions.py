@@ -24,6 +24,8 @@ def partials(path: Path, x: Array, op: str) -> Array:
     """The derivative of each total by each of its items, for any `op` but a sum."""
     site, xp = path.site, path.site.xp
     x = site.astype(x, accumulated(site.dtype(x)))
+    if path.shape[path.axis] == 0:
+        return x
     totals = _totals(path, x, op)
     if op == "multiply":
         before, after = (scanned(way, x, op, exclusive=True) for way in (path, path.backward()))

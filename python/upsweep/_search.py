@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from upsweep._dtypes import is_time, promoted, require_order
+from upsweep._dtypes import FLOATS, is_time, promoted, require_order
 from upsweep._site import Array, Framework, Site, Spec
 from upsweep._sites import site_of
 from upsweep._verb import Verb
@@ -29,6 +29,15 @@ class SearchSorted(Verb, name="searchsorted"):
         return site.run(self if "a" not in batched and self.a.ndim == 1 else self.repeating(site, batched, size))
 
 
+def _queries(site: Site, v: Array, dtype: str) -> Array:
+    """PyTorch and JAX round a number to the floats that it is compared with, and NumPy does not."""
+    if type(v) is int and dtype == "uint64" and 0 <= v < 2**63:  # beside an int64, both would become floats
+        return site.number(v, dtype, "v")
+    is_number = type(v) is float or getattr(v, "weak_type", False)
+    v = site.array(v, "v")
+    return site.astype(v, dtype) if is_number and dtype in FLOATS and isinstance(site, Framework) and v.ndim == 0 else v
+
+
 def searchsorted(a: Array, v: Array, side: Literal["left", "right"] = "left") -> Array:
     """Where each item of `v` would go in the sorted `a`: before its equals, or with `"right"` after them.
 
@@ -37,7 +46,8 @@ def searchsorted(a: Array, v: Array, side: Literal["left", "right"] = "left") ->
     if side not in ("left", "right"):
         raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
     site = site_of(a, v)
-    a, v = site.array(a, "a"), site.array(v, "v")
+    a = site.array(a, "a")
+    v = _queries(site, v, site.dtype(a))
     dtype = promoted(site.dtype(a), site.dtype(v), "a and v")
     if is_time(dtype):
         a, v = a.astype(dtype, copy=False), v.astype(dtype, copy=False)

@@ -17,7 +17,7 @@ struct host_columns
   std::int64_t first;
 
   template <class Access>
-  UPSWEEP_INLINE item at(const Access& access, std::int64_t row) const {
+  item at(const Access& access, std::int64_t row) const {
     const std::int64_t start = stored_row(view, row) * inner + first;
     if constexpr (Columns == 1) {
       return access.read(stored_items(view), start);
@@ -29,7 +29,7 @@ struct host_columns
   }
 
   template <class Access>
-  UPSWEEP_INLINE void put(const Access& access, std::int64_t row, const item& x) const {
+  void put(const Access& access, std::int64_t row, const item& x) const {
     if constexpr (Columns == 1) {
       access.write(view, row * inner + first, x);
     } else {
