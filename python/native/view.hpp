@@ -21,8 +21,8 @@ class axis_list {
  public:
   axis_list() {}  // NOLINT(modernize-use-equals-default): that would clear them all
   axis_list(const axis_list& other) { *this = other; }
-  axis_list& operator=(
-      const axis_list& other) {  // NOLINT(bugprone-unhandled-self-assignment): it is harmless
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is harmless
+  axis_list& operator=(const axis_list& other) {
     count_ = other.count_;
     for (int d = 0; d < count_; ++d) axes_[d] = other.axes_[d];
     return *this;

@@ -9,7 +9,7 @@ namespace upsweep::python::xla {
 
 #define SAME(ours, field, theirs, their_field)                                      \
   static_assert(offsetof(ours, field) == offsetof(XLA_FFI_##theirs, their_field) && \
-                sizeof(ours::field) == sizeof(XLA_FFI_##theirs::their_field))
+                sizeof(decltype(ours::field)) == sizeof(decltype(XLA_FFI_##theirs::their_field)))
 
 static_assert(major_version == XLA_FFI_API_MAJOR && minor_version <= XLA_FFI_API_MINOR);
 static_assert(static_cast<int>(extension_kind::metadata) == XLA_FFI_Extension_Metadata);

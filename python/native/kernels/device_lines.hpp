@@ -329,7 +329,7 @@ bool suits_strided_kernels(const lines& shape, const view& in) {
   if (!IsReduction) return shape.length <= 8 && shape.inner >= 8;
   if (shape.inner > 1) return true;
   // The library moves packed rows in vectors, but takes a tile at a time.
-  const bool are_few_tiles = std::is_integral_v<Value> && in.item_bytes() > 1 && shape.length <= 8192;
+  const bool are_few_tiles = std::is_integral_v<Value> && in.item_bytes() >= 4 && shape.length <= 8192;
   return shape.length >= least_folded_row && shape.size() >= 1 << 20 && (are_few_tiles || !in.is_packed());
 }
 

@@ -31,7 +31,7 @@ struct clamp_length {
 };
 
 view packed_lengths(const call& c, const view& given) {
-  const view lengths = c.packed_indices(given);
+  view lengths = c.packed_indices(given);
   if (given.type != dtype::uint64) return lengths;
   const view clamped = c.scratch(dtype::int64, given.size());
   c.for_each(given.size(), clamp_length{lengths.items<std::uint64_t>(), clamped.items<index>()});
