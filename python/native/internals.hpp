@@ -14,7 +14,6 @@ using detail::prepare_fault;
 using detail::printable;
 
 // Small arithmetic, and items as bytes
-using detail::as_words;
 using detail::blank;
 using detail::bytes_of;
 using detail::clamp;
@@ -32,9 +31,7 @@ using detail::to_sticky_float;
 using detail::both;
 using detail::computed_view;
 using detail::converting_view;
-using detail::item_t;
 using detail::length;
-using detail::segment_table;
 using detail::view_of;
 using detail::zipped;
 
@@ -86,14 +83,12 @@ using detail::top_k_job;
 
 // The CPU
 using detail::for_each_task;
-using detail::host_access;
 using detail::host_call;
 using detail::host_threads;
 using detail::open_subtrees;
 using detail::vector_operator;
 
 #if UPSWEEP_HAS_DEVICE
-using detail::device_access;
 using detail::device_call;
 using detail::device_guard;
 using detail::for_each_index;

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, overload
+from typing import Any
 
 from upsweep._checks import (
     NO_DIM,
@@ -152,26 +152,6 @@ def _sorted(
     return site.run(Sort(x, given_offsets(site, offsets, x, axis), axis, bool(descending), values, indices))
 
 
-@overload
-def sort(
-    x: Array,
-    axis: int | None = -1,
-    descending: bool = False,
-    offsets: Array = None,
-    *,
-    return_indices: Literal[True],
-    dim: Any = NO_DIM,
-) -> tuple[Array, Array]: ...
-@overload
-def sort(
-    x: Array,
-    axis: int | None = -1,
-    descending: bool = False,
-    offsets: Array = None,
-    return_indices: bool = False,
-    *,
-    dim: Any = NO_DIM,
-) -> Array: ...
 def sort(
     x: Array,
     axis: int | None = -1,
