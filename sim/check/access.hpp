@@ -31,13 +31,19 @@ struct stamp {
 
 // Two reads are enough to expose most races, if they are the two that lie furthest apart. A plain write
 // that a flag's write has replaced is kept among them.
-struct history {
-  stamp write;
-  stamp reads[2];
-};
+using read_pair = std::array<stamp, 2>;
 
 inline std::uint32_t short_number(const block& of) {
   return static_cast<std::uint32_t>(of.number) & 0x7fffffff;
+}
+
+// Makes the commonest sizes constants, which turns a loop or a call into a few instructions.
+template <class F>
+[[gnu::always_inline]] inline void with_size(std::size_t bytes, F use) {
+  if (bytes == 4) return use(std::integral_constant<std::size_t, 4>{});
+  if (bytes == 8) return use(std::integral_constant<std::size_t, 8>{});
+  if (bytes == 16) return use(std::integral_constant<std::size_t, 16>{});
+  use(bytes);
 }
 
 }  // namespace upsweep::sim::detail

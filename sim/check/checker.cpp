@@ -12,36 +12,18 @@
 namespace upsweep::sim::detail {
 namespace {
 
-constexpr int longest_run_of_accesses = 256;
+constexpr std::uint8_t written = chunk::readable | chunk::writable | chunk::defined;
 
-[[gnu::cold]] finding explain_bad_access(const thread& self, const memory_access& access,
-                                         const shadow& memory, const char* bad_byte) {
-  finding found = finding_by(
-      self, fault::out_of_bounds, access.where,
-      fmt::format("thread {} {} {} {} at {}", self.rank, access.writes ? "writes" : "reads", access.bytes,
-                  access.bytes == 1 ? "byte" : "bytes", memory.describe(access.address, *self.in_block)));
-  const allocation* near = allocation_near(bad_byte);
-  if (near && near->freed) {
-    found.help = "free the memory only after the last kernel that uses it";
-  } else if (found.message.back() == ')') {
-    found.help = "compare the index with the size before the access, or make the array larger";
-  } else {
-    found.help =
-        "a kernel needs memory from cudaMalloc, cudaMallocManaged or cudaMallocHost: check the pointer and "
-        "the index";
-  }
-  return found;
-}
-
-// Makes the commonest sizes constants, which turns a loop or a call into a few instructions.
+// Calls `visit(first, count)` for the part of a range in each chunk.
 template <class F>
-[[gnu::always_inline]] inline void with_size(std::size_t bytes, F use) {
-  if (bytes == 4) return use(std::integral_constant<std::size_t, 4>{});
-  if (bytes == 16) return use(std::integral_constant<std::size_t, 16>{});
-  use(bytes);
+void for_each_piece(char* first, std::size_t bytes, F visit) {
+  for (std::size_t count = 0; bytes > 0; first += count, bytes -= count) {
+    count = std::min(bytes, chunk::size - reinterpret_cast<std::uintptr_t>(first) % chunk::size);
+    visit(first, count);
+  }
 }
 
-std::uint8_t flags_of_all(const std::uint8_t* flags, std::size_t bytes) {
+[[gnu::always_inline]] inline std::uint8_t flags_of_all(const std::uint8_t* flags, std::size_t bytes) {
   std::uint32_t common = ~0U;
   std::size_t done = 0;
   for (std::uint32_t word = 0; done + 4 <= bytes; done += 4, common &= word)
@@ -74,36 +56,98 @@ void notice_unseen_writes(chunk& in, std::size_t word_start) {
 
 }  // namespace
 
-checker::checker(const kernel_launch& launch, int lanes, const experiment& plan)
-    : memory(launch), plan_(plan) {
-  if (plan.is_first) races.emplace(memory, lanes);
+ordering* active_order() { return active->checks ? active->checks->order() : nullptr; }
+
+finding explain_bad_access(const thread& self, const memory_access& access) {
+  finding found = finding_by(
+      self, fault::out_of_bounds, access.where,
+      fmt::format("thread {} {} {} {} at {}", self.rank, access.writes ? "writes" : "reads", access.bytes,
+                  access.bytes == 1 ? "byte" : "bytes", describe(access.address, *self.in_block, active->launch)));
+  const allocation* near = allocation_near(access.address);
+  if (near && near->freed) {
+    found.help = "free the memory only after the last kernel that uses it";
+  } else if (near && near->is_constant && near->holds(access.address, access.bytes)) {
+    found.help = "only the host may write a __constant__ variable";
+  } else if (found.message.back() == ')') {
+    found.help = "compare the index with the size before the access, or make the array larger";
+  } else {
+    found.help =
+        "a kernel needs memory from cudaMalloc, cudaMallocManaged or cudaMallocHost: check the pointer and "
+        "the index";
+  }
+  return found;
+}
+
+checker::checker(const kernel_launch& launch, int lanes, const watched_reads& watched, const experiment& plan)
+    : memory(launch, watched), plan_(plan) {
+  if (plan.is_first) races.emplace(launch, lanes);
 }
 
 inline void checker::add_event(site where, bool is_output, std::uint64_t detail) {
   if (!events.add(where, is_output, detail)) active->stop({});
 }
 
-void checker::plain_access(const thread& self, const memory_access& access) {
-  // The read of a copy is announced after its write and before either happens.
-  if (++accesses_in_a_row_ >= longest_run_of_accesses && (access.writes || !just_wrote_)) {
-    running->where = access.where;
-    active->preempt();
+inline chunk& checker::chunk_for(const thread& self, const char* address, bool writes) {
+  const std::size_t known_chunks = memory.global_chunks().size();
+  chunk& in = memory.chunk_at(address, *self.in_block);
+  if (memory.global_chunks().size() != known_chunks) active->note_progress();
+  // A chunk that the thread may not write need not be mapped.
+  if (writes && !in.is_written && (in.is_whole || (in.flags[address - in.base] & chunk::writable))) {
+    must_watch = memory.begin_writing(in);
+    if (must_watch) active->stop({});
   }
-  just_wrote_ = access.writes;
-  this->access(self, access);
+  return in;
+}
+
+[[gnu::always_inline]] inline bool checker::visit_chunk(const thread& self, const memory_access& access, chunk& in,
+                                                        std::size_t offset, std::size_t bytes, const stamp& now,
+                                                        std::uint32_t horizon) {
+  std::uint8_t* flags = &in.flags[offset];
+  const bool is_foreign = in.owner && in.owner != self.in_block && in.owner->cluster[0] != self.in_block->cluster[0];
+  const std::uint8_t common = is_foreign ? 0 : flags_of_all(flags, bytes);
+  if (!(common & (access.writes ? chunk::writable : chunk::readable))) {
+    refuse_access(self, access, in, offset, is_foreign ? 0 : bytes);
+    return false;
+  }
+  if (common & chunk::untracked) return false;
+  if (races) {
+    if (in.base + offset == access.address) races->begin(self, access, events.length());
+    races->check(self, access, in, offset, bytes, now, horizon);
+  }
+  if (!access.writes) {
+    return common & chunk::defined ? (common & chunk::stand_in) != 0
+                                   : supply_stand_ins(self, access, in, offset, bytes);
+  }
+  const bool is_output = races && !in.owner && access.is_result;
+  std::memset(flags, is_output && !access.is_aggregate ? written | chunk::output : written, bytes);
+  if (is_output && access.is_aggregate) mark_output(in, offset, bytes, access);
+  return false;
+}
+
+[[gnu::cold]] void checker::refuse_access(const thread& self, const memory_access& access, const chunk& in,
+                                          std::size_t offset, std::size_t bytes) {
+  for (std::size_t i = offset; i < offset + bytes; ++i) {
+    if (!(in.flags[i] & chunk::in_flight)) continue;
+    if (races) races->check_in_flight(self, access, in, i);
+    return;
+  }
+  active->found(explain_bad_access(self, access));
 }
 
 bool checker::access(const thread& self, const memory_access& access) {
   if (access.writes) settle_write();
   add_event(access.where, false, reinterpret_cast<std::uintptr_t>(access.address));
+  ++memory.accesses;
+  const stamp now = races ? races->order.stamp_now(self, access) : stamp{};
   bool reads_stand_in = false;
-  for (std::size_t done = 0; done < access.bytes;) {
-    char* first = access.address + done;
-    const std::size_t bytes =
-        std::min(access.bytes - done, chunk::size - reinterpret_cast<std::uintptr_t>(first) % chunk::size);
-    reads_stand_in |= visit_chunk(self, access, first, bytes);
-    done += bytes;
-  }
+  for_each_piece(access.address, access.bytes, [&](char* first, std::size_t bytes) {
+    chunk& in = chunk_for(self, first, access.writes);
+    const std::uint32_t horizon = races ? races->order.horizon(in.owner) : 0;
+    const auto visit = [&](std::size_t count) __attribute__((always_inline)) {
+      reads_stand_in |= visit_chunk(self, access, in, first - in.base, count, now, horizon);
+    };
+    bytes == 4 ? visit(4) : visit(bytes);
+  });
   if (plan_.stale) follow_stale_read(self, access, *plan_.stale);
   if (access.writes) {
     before_write_.address = access.address;
@@ -114,33 +158,53 @@ bool checker::access(const thread& self, const memory_access& access) {
   return reads_stand_in;
 }
 
-[[gnu::always_inline]] inline bool checker::visit_chunk(const thread& self, const memory_access& access,
-                                                        char* first, std::size_t bytes) {
-  const std::size_t known_chunks = memory.global_chunks().size();
-  chunk& in = memory.chunk_at(first, *self.in_block);
-  if (memory.global_chunks().size() != known_chunks) active->note_progress();
-  const auto offset = static_cast<std::size_t>(first - in.base);
-  std::uint8_t* flags = &in.flags[offset];
-  const std::uint8_t common = in.owner && in.owner != self.in_block ? 0 : flags_of_all(flags, bytes);
-  if (!(common & (access.writes ? chunk::writable : chunk::readable))) {
-    active->stop(explain_bad_access(self, access, memory, first));
+template <bool Writes, class Size>
+void checker::visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, Size bytes,
+                          const char* values) {
+  access.writes = Writes;
+  access.kind = strength::plain;
+  stamp now = races ? races->order.stamp_now(*owner.lanes, access) : stamp{};
+  while (lanes != 0) {
+    chunk& in = chunk_for(owner.lanes[lowest(lanes)], addresses[lowest(lanes)], Writes);
+    const std::uint32_t horizon = races ? races->order.horizon(in.owner) : 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = lowest(lanes);
+      const auto offset = static_cast<std::size_t>(addresses[lane] - in.base);
+      if (offset >= chunk::size) break;
+      const thread& self = owner.lanes[lane];
+      access.address = addresses[lane];
+      now.rank = self.rank & 1023;
+      visit_chunk(self, access, in, offset, bytes, now, horizon);
+      if (plan_.stale) follow_stale_read(self, access, *plan_.stale);
+      if constexpr (Writes) {
+        const bool changed = std::memcmp(access.address, values + lane * bytes, bytes) != 0;
+        std::memcpy(access.address, values + lane * bytes, bytes);
+        changes += changed;
+        if (races) races->write_landed(changed);
+      }
+    }
   }
-  if (common & chunk::untracked) return false;
-  if (races) {
-    if (first == access.address) races->begin(self, access, events.length());
-    races->check(self, access, in, offset, bytes);
-  }
-  if (!access.writes) {
-    return common & chunk::defined ? (common & chunk::stand_in) != 0
-                                   : supply_stand_ins(self, access, in, offset, bytes);
-  }
-  const bool is_output = races && !in.owner && access.is_result;
-  constexpr std::uint8_t written = chunk::readable | chunk::writable | chunk::defined;
-  with_size(bytes, [&](auto count) {
-    std::memset(flags, is_output && !access.is_aggregate ? written | chunk::output : written, count);
+}
+
+void checker::lanes_access(const warp& owner, lane_set lanes, char* const* addresses, memory_access access,
+                           const char* values) {
+  settle_write();
+  std::uint64_t digest = lanes;
+  for_each_lane(lanes, [&](int lane) { digest += reinterpret_cast<std::uintptr_t>(addresses[lane]) * (2 * lane + 1); });
+  add_event(access.where, false, digest);
+  memory.accesses += count_of(lanes);
+  with_size(access.bytes, [&](auto bytes) {
+    access.writes ? visit_lanes<true>(owner, lanes, addresses, access, bytes, values)
+                  : visit_lanes<false>(owner, lanes, addresses, access, bytes, values);
   });
-  if (is_output && access.is_aggregate) mark_output(in, offset, bytes, access);
-  return false;
+}
+
+unwatched_reads* checker::unwatched(const allocation& source, site where, std::uint64_t digest) {
+  unwatched_reads& reads = memory.reads_of(source);
+  if (!reads.is_allowed) return nullptr;
+  add_event(where, false, digest);
+  if (reads.end == 0) reads.where = where;
+  return &reads;
 }
 
 bool checker::supply_stand_ins(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
@@ -154,6 +218,7 @@ bool checker::supply_stand_ins(const thread& self, const memory_access& access, 
     for (std::size_t i = start; i < end; ++i) {
       if (in.flags[i] & chunk::defined) continue;
       if (!stand_in) stand_in = next_stand_in();
+      memory.save(in);
       in.base[i] = *stand_in;
       in.flags[i] |= chunk::defined | chunk::stand_in;
     }
@@ -161,7 +226,7 @@ bool checker::supply_stand_ins(const thread& self, const memory_access& access, 
   if (stand_in && undefined_values == plan_.varied) {
     last_varied = finding_by(self, fault::uninitialized_read, access.where,
                              fmt::format("thread {} reads {}, which was never written", self.rank,
-                                         memory.describe(access.address, *self.in_block)));
+                                         describe(access.address, *self.in_block, active->launch)));
     last_varied->help =
         in.owner ? "shared memory starts with stale values: write it, and pass a barrier, before it is read"
                  : "cudaMalloc does not clear memory: fill it first, with cudaMemset, a copy or a kernel";
@@ -169,10 +234,22 @@ bool checker::supply_stand_ins(const thread& self, const memory_access& access, 
   return stand_in.has_value();
 }
 
-void checker::forget(const thread& self, char* address, std::size_t bytes) {
-  chunk& in = memory.chunk_at(address, *self.in_block);
-  std::memset(&in.flags[address - in.base], chunk::readable | chunk::writable, bytes);
-  make_dirty(address, bytes);
+void checker::copy_started(const thread& self, const pending_copy& copy) {
+  for_each_piece(copy.to, copy.bytes, [&](char* first, std::size_t bytes) {
+    chunk& in = memory.chunk_at(first, *self.in_block);
+    std::uint8_t* flags = &in.flags[first - in.base];
+    if (in.owner && flags_of_all(flags, bytes) == written) std::memset(flags, chunk::in_flight, bytes);
+  });
+}
+
+void checker::copy_landed(const thread& waiter, const pending_copy& copy) {
+  for_each_piece(copy.to, copy.bytes, [&](char* first, std::size_t bytes) {
+    chunk& in = memory.chunk_at(first, *waiter.in_block);
+    std::uint8_t* flags = &in.flags[first - in.base];
+    if (flags_of_all(flags, bytes) != chunk::in_flight) return;
+    std::memset(flags, written, bytes);
+    if (races) races->copy_landed(waiter, {first, bytes, copy.where, true}, in, first - in.base, bytes);
+  });
 }
 
 void checker::settle_write() {
@@ -204,8 +281,6 @@ void checker::follow_stale_read(const thread& self, const memory_access& access,
 
 void checker::thread_suspended() {
   settle_write();
-  accesses_in_a_row_ = 0;
-  just_wrote_ = false;
   if (char* address = std::exchange(behind_stale_read_.address, nullptr)) {
     std::memcpy(address, behind_stale_read_.bytes.data(), behind_stale_read_.count);
   }
@@ -221,29 +296,25 @@ void checker::flag_written(const thread& self, const void* address, bool is_upda
   if (is_update && changed) races->order.ticket_drawn(self);
 }
 
-void checker::arrived(const thread& self) { add_event(self.where, false, self.asked.mask); }
+void checker::arrived(site where, lane_set mask) { add_event(where, false, mask); }
 
 void checker::printed(const thread& self, const std::string& text) {
   add_event(self.where, true, std::hash<std::string>{}(text));
 }
 
-void checker::block_started(const block& started) {
+void checker::block_started(block& started) {
   memory.block_started(started);
   if (!races) return;
   races->block_started(started);
   races->order.block_started(started);
 }
 
-void checker::barrier_passed(const block& passed) {
-  if (races) races->order.barrier_passed(passed);
+void checker::block_exited(const block& exited) {
+  if (races) races->block_exited(exited);
 }
 
 void checker::collective_passed(const warp& owner, lane_set group, collective kind) {
   if (races) races->order.collective_passed(owner, group, kind);
-}
-
-void checker::fence(const thread& self, scope reach) {
-  if (races) races->order.fence(self, reach);
 }
 
 std::uint64_t checker::absent_lane_word(const warp& owner, lane_set group, lane_set readers) {

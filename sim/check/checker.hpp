@@ -20,25 +20,31 @@ struct experiment {
 
 class checker {
  public:
-  checker(const kernel_launch& launch, int lanes, const experiment& plan);
+  checker(const kernel_launch& launch, int lanes, const watched_reads& watched, const experiment& plan);
 
   // An access that is about to happen. Returns whether it reads a stand-in.
   bool access(const thread& self, const memory_access& access);
-  // The same for one that is not atomic or volatile. Now and then it lets other threads run first.
-  void plain_access(const thread& self, const memory_access& access);
+  // A plain access by each of some lanes, at addresses that are aligned to its size. For a write, `values`
+  // holds each lane's bytes in turn, and they are stored here.
+  void lanes_access(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, const char* values);
+  // Null unless reads of this allocation need only their bounds checked. The caller then adds them.
+  unwatched_reads* unwatched(const allocation& source, site where, std::uint64_t digest);
   void flag_read(const thread& self, const void* address);
   void flag_written(const thread& self, const void* address, bool is_update, bool changed);
-  // Leaves bytes undefined, as the target of a copy in flight is.
-  void forget(const thread& self, char* address, std::size_t bytes);
+  // After the copy's accesses. Its target may not be used until it has landed.
+  void copy_started(const thread& self, const pending_copy& copy);
+  void copy_landed(const thread& waiter, const pending_copy& copy);
   void printed(const thread& self, const std::string& text);
 
-  void block_started(const block& started);
+  void block_started(block& started);
+  void block_exited(const block& exited);
   void block_ended(const block& ended) { memory.block_ended(ended); }
   void thread_suspended();
-  void arrived(const thread& self);
-  void barrier_passed(const block& passed);
+  // At a collective or a barrier.
+  void arrived(site where, lane_set mask);
   void collective_passed(const warp& owner, lane_set group, collective kind);
-  void fence(const thread& self, scope reach);
+  // Null in a run that looks for no races.
+  ordering* order() { return races ? &races->order : nullptr; }
   // What `readers` get from a shuffle among `group` whose source lanes lie outside it.
   std::uint64_t absent_lane_word(const warp& owner, lane_set group, lane_set readers);
 
@@ -48,6 +54,7 @@ class checker {
   std::uint64_t changes = 0;  // writes that changed memory
   std::uint64_t undefined_values = 0;
   std::optional<finding> last_varied;  // the last undefined value that this run varied
+  const allocation* must_watch = nullptr;  // which ended the run
   bool reader_waited = false;          // the answer to a stale read
 
  private:
@@ -58,7 +65,12 @@ class checker {
   };
 
   void add_event(site where, bool is_output, std::uint64_t detail);
-  bool visit_chunk(const thread& self, const memory_access& access, char* first, std::size_t bytes);
+  chunk& chunk_for(const thread& self, const char* address, bool writes);
+  bool visit_chunk(const thread& self, const memory_access& access, chunk& in, std::size_t offset, std::size_t bytes,
+                   const stamp& now, std::uint32_t horizon);
+  void refuse_access(const thread& self, const memory_access& access, const chunk& in, std::size_t offset, std::size_t bytes);
+  template <bool Writes, class Size>
+  void visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, Size bytes, const char* values);
   bool supply_stand_ins(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
                         std::size_t bytes);
   char next_stand_in() { return undefined_values++ < plan_.varied ? plan_.stand_in : char{0}; }
@@ -70,8 +82,11 @@ class checker {
   saved_bytes behind_stale_read_;
   const thread* stale_reader_ = nullptr;
   const char* stale_address_ = nullptr;
-  int accesses_in_a_row_ = 0;
-  bool just_wrote_ = false;
 };
+
+// That of the launch in progress, or null.
+ordering* active_order();
+
+finding explain_bad_access(const thread& self, const memory_access& access);
 
 }  // namespace upsweep::sim::detail

@@ -7,7 +7,7 @@ namespace upsweep::sim::detail {
 
 bool ordering::precedes_by_fences(const stamp& earlier, const thread& self) {
   return graph_.covers(blocks_[self.in_block->slot].common[acquired], earlier) ||
-         graph_.covers(own_view(self)[acquired], earlier);
+         graph_.covers(blocks_[self.in_block->slot].threads[self.rank][acquired], earlier);
 }
 
 knowledge ordering::known(const thread& self, part which) {
@@ -30,20 +30,23 @@ void ordering::block_started(const block& started) {
   // The times that the slot's last block left behind are earlier than all that this one will do.
   block_clock& clock = blocks_[started.slot];
   clock.common = {};
-  clock.threads.assign(started.threads.size(), {});
+  clock.start_time = clock.barrier_time = ++now_;
+  clock.points.clear();
+  if (std::exchange(clock.has_views, false)) clock.threads.clear();
+  clock.threads.resize(started.threads.size());
   clock.warps.resize(started.warps.size());
 }
 
 void ordering::barrier_passed(const block& passed) {
   block_clock& clock = blocks_[passed.slot];
   clock.barrier_time = ++now_;
-  if (graph_.empty()) return;
+  if (!std::exchange(clock.has_views, false)) return;
   for (view& own : clock.threads) merge(clock.common, std::exchange(own, {}));
 }
 
 void ordering::collective_passed(const warp& owner, lane_set group, collective kind) {
-  if (kind == collective::sync) sync_lanes(owner, group);
-  if (graph_.empty() || kind == collective::active_mask) return;
+  if (kind == collective::sync || kind == collective::matrix) sync_lanes(owner, group);
+  if (!blocks_[block_of(owner).slot].has_views || kind == collective::active_mask) return;
   // A shuffle or a vote orders no memory itself, but one lane's fence or flag may stand for its group.
   view all{};
   for_each_lane(group, [&](int lane) { merge(all, own_view(owner.lanes[lane])); });
@@ -74,22 +77,57 @@ void ordering::acquire(const thread& self, scope reach) {
   own_view(self)[acquired] = graph_.join(own_view(self)[acquired], gained);
 }
 
+// Adds all that the lanes have done, and all that barriers have put before them.
+knowledge ordering::past_of(const warp& owner, lane_set lanes, knowledge past) {
+  const block_clock& clock = blocks_[block_of(owner).slot];
+  const warp_clock& synced = clock.warps[owner.index];
+  const std::uint32_t number = short_number(block_of(owner));
+  const int first_of_warp = owner.lanes->rank;
+  if (clock.barrier_time > clock.start_time) past = graph_.with(past, {number, clock.barrier_time, 0, 1024});
+  if (synced.sync_time > clock.barrier_time)
+    past = graph_.with(past, {number, synced.sync_time, first_of_warp, lanes_});
+  for (int other = 0; other < lanes_ && !synced.pairs.empty(); ++other) {
+    std::uint32_t time = 0;
+    for_each_lane(lanes, [&](int lane) { time = std::max(time, synced.pairs[lane * lanes_ + other]); });
+    if (time > std::max(clock.barrier_time, synced.sync_time))
+      past = graph_.with(past, {number, time, first_of_warp + other, 1});
+  }
+  ++now_;
+  while (lanes != 0) {
+    // Adding its lowest bit clears the lowest run of neighbouring lanes.
+    const lane_set run = lanes & ~(lanes + (lanes & -lanes));
+    past = graph_.with(past, {number, now_, first_of_warp + lowest(run), count_of(run)});
+    lanes &= ~run;
+  }
+  return past;
+}
+
+void ordering::sign(const meeting_point& point, const warp& owner, lane_set lanes) {
+  if (lanes == 0) return;
+  view all = blocks_[block_of(owner).slot].common;
+  for_each_lane(lanes, [&](int lane) { merge(all, own_view(owner.lanes[lane])); });
+  all[acquired] = past_of(owner, lanes, all[acquired]);
+  merge(blocks_[point.owner.slot].points[point.address].open, all);
+}
+
+void ordering::close(const meeting_point& point) {
+  phases& both = blocks_[point.owner.slot].points[point.address];
+  merge(both.closed, std::exchange(both.open, {}));
+}
+
+void ordering::amend(const meeting_point& point, const thread& self) {
+  knowledge& closed = blocks_[point.owner.slot].points[point.address].closed[acquired];
+  closed = graph_.with(closed, {short_number(*self.in_block), ++now_, self.rank, 1});
+}
+
+void ordering::learn(const meeting_point& point, const warp& owner, lane_set lanes) {
+  const view closed = blocks_[point.owner.slot].points[point.address].closed;
+  for_each_lane(lanes, [&](int lane) { merge(own_view(owner.lanes[lane]), closed); });
+}
+
 void ordering::fence(const thread& self, scope reach) {
   acquire(self, reach);
-  const block_clock& clock = blocks_[self.in_block->slot];
-  const warp_clock& lanes = clock.warps[self.in_warp->index];
-  const std::uint32_t number = short_number(*self.in_block);
-  const int first_of_warp = self.rank - self.lane;
-  knowledge past = known(self, acquired);
-  if (clock.barrier_time > 0) past = graph_.with(past, {number, clock.barrier_time, 0, 1024});
-  if (lanes.sync_time > clock.barrier_time)
-    past = graph_.with(past, {number, lanes.sync_time, first_of_warp, lanes_});
-  for (int lane = 0; lane < lanes_ && !lanes.pairs.empty(); ++lane) {
-    const std::uint32_t time = lanes.pairs[self.lane * lanes_ + lane];
-    if (time > std::max(clock.barrier_time, lanes.sync_time))
-      past = graph_.with(past, {number, time, first_of_warp + lane, 1});
-  }
-  past = graph_.with(past, {number, ++now_, self.rank, 1});
+  const knowledge past = past_of(*self.in_warp, lane_bit(self.lane), known(self, acquired));
   view& own = own_view(self);
   own[released_in_block] = graph_.join(own[released_in_block], past);
   if (reach == scope::device) own[released] = graph_.join(own[released], past);

@@ -5,32 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/shadow.hpp"
+
 namespace upsweep::sim::detail {
 namespace {
-
-constexpr std::size_t widest_grain = 16;
-
-void refine(chunk& in, int grain_bits) {
-  std::vector<history> finer(chunk::size >> grain_bits);
-  if (!in.histories.empty()) {
-    for (std::size_t i = 0; i < finer.size(); ++i) finer[i] = in.histories[i >> (in.grain_bits - grain_bits)];
-  }
-  in.histories = std::move(finer);
-  in.grain_bits = grain_bits;
-}
-
-// Shared memory's records may be those of the slot's last block.
-void forget_other_blocks(history& past, const stamp& now) {
-  for (stamp* old : {&past.write, &past.reads[0], &past.reads[1]}) {
-    if (old->block_number != now.block_number) old->time = 0;
-  }
-}
-
-// 0 for one thread, then one warp, one block, and two blocks.
-int distance(const stamp& a, const stamp& b, int lanes) {
-  if (a.block_number != b.block_number) return 3;
-  return a.rank == b.rank ? 0 : (a.rank ^ b.rank) < lanes ? 1 : 2;
-}
 
 const char* verb(bool writes, strength kind) {
   if (kind >= strength::block_atomic) return writes ? "atomically writes" : "atomically reads";
@@ -41,7 +19,42 @@ const char* verb(bool writes, strength kind) {
 
 void race_finder::block_started(const block& started) {
   habits_.resize(std::max<std::size_t>(habits_.size(), started.slot + 1));
-  habits_[started.slot] = {std::vector<habit>(started.threads.size())};
+  block_habits& fresh = habits_[started.slot];
+  fresh.threads.assign(started.threads.size(), {});
+  fresh.last_flag_read = nullptr;
+  fresh.has_read_two_flags = false;
+  fresh.visits.clear();
+}
+
+void race_finder::visit(const thread& self, const memory_access& access, const block& owner) {
+  const stamp now = order.stamp_now(self, access);
+  if (owner.live == 0) return record_exit(owner, now, access.address);
+  habits_[owner.slot].visits[&self] = {now, access.address};
+}
+
+void race_finder::block_exited(const block& exited) {
+  const auto& visits = habits_[exited.slot].visits;
+  if (visits.empty()) return;
+  // The memory lasts while any of its threads does.
+  order.barrier_passed(exited);
+  for (const auto& [visitor, last] : visits) {
+    if (!order.precedes(last.first, exited.threads[0])) record_exit(exited, last.first, last.second);
+  }
+}
+
+void race_finder::record_exit(const block& owner, const stamp& visitor, const char* address) {
+  const auto [entry, is_new] = candidates_.try_emplace({no_site, +visitor.where});
+  finding& found = entry->second.first.found;
+  if (!is_new) return void(++found.times);
+  found.kind = fault::shared_race;
+  found.where = visitor.where;
+  found.message = fmt::format("thread {} of block {} {} {} in block {}, which may have exited", +visitor.rank,
+                              +visitor.block_number, verb(visitor.writes, visitor.how()),
+                              describe(address, owner, launch_), owner.number);
+  found.block_number = visitor.block_number;
+  found.warp_index = visitor.rank / lanes_;
+  found.lanes = lane_bit(visitor.rank % lanes_);
+  found.help = "a block's shared memory ends with it: have every block of the cluster call cluster.sync() before it exits";
 }
 
 void race_finder::begin_flag_access(const thread& self, const memory_access& access) {
@@ -54,7 +67,8 @@ void race_finder::begin_flag_access(const thread& self, const memory_access& acc
     if (access.kind != strength::is_volatile) return;
     std::uint64_t before = 0;
     std::memcpy(&before, access.address, std::min(access.bytes, sizeof before));
-    volatile_writes_[access.address] = {before, event_, order.has_fenced(self)};
+    volatile_write& last = volatile_writes_.try_emplace(access.address, volatile_write{before, 0, 0, false}).first->second;
+    last = {last.first_bits, before, event_, order.has_fenced(self)};
     return;
   }
   block_habits& all = habits_[self.in_block->slot];
@@ -66,57 +80,32 @@ void race_finder::begin_flag_access(const thread& self, const memory_access& acc
   own.polled_at = access.where;
 }
 
-void race_finder::check(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
-                        std::size_t bytes) {
-  if (const int bits = __builtin_ctzll(offset | bytes | widest_grain); bits < in.grain_bits) refine(in, bits);
-  const int shift = in.grain_bits;
-  const stamp now = order.stamp_now(self, access);
-  for (std::size_t i = offset >> shift; i < (offset + bytes) >> shift; ++i) {
-    history& past = in.histories[i];
-    if (in.owner) forget_other_blocks(past, now);
-    if (may_race(past.write, now, self) && !was_observed(past, now, self))
-      consider({&self, access, past.write, in.owner != nullptr});
-    if (!access.writes) {
-      remember_read(past, now, self);
-      continue;
-    }
-    for (stamp& read : past.reads) {
-      if (may_race(read, now, self)) consider({&self, access, read, in.owner != nullptr});
-      if (read.how() != strength::plain) read.time = 0;
-    }
-    if (past.write.time != 0 && past.write.how() == strength::plain && access.kind != strength::plain)
-      remember_read(past, past.write, self);
-    past.write = now;
-  }
-}
-
-inline bool race_finder::may_race(const stamp& earlier, const stamp& now, const thread& self) {
-  if (now.how() == strength::atomic && earlier.how() == strength::atomic) return false;
-  return !order.precedes(earlier, self);
+void race_finder::prepare(chunk& in, std::size_t offset, std::size_t bytes, bool writes) {
+  if (const int bits = __builtin_ctzll(offset | bytes | widest_grain); bits < in.grain_bits) in.refine(bits);
+  writes ? in.writes.resize(chunk::size >> in.grain_bits) : in.reads.resize(chunk::size >> in.grain_bits);
 }
 
 // Whoever has seen a flag's value comes after the write of it, with no fence, and may reset it.
-bool race_finder::was_observed(const history& past, const stamp& now, const thread& self) {
-  if (now.how() != strength::plain || past.write.how() == strength::plain) return false;
-  return std::any_of(std::begin(past.reads), std::end(past.reads), [&](const stamp& read) {
-    return read.time != 0 && read.how() != strength::plain && order.precedes(read, self);
-  });
+void race_finder::follow_write(const thread& self, const memory_access& access, const chunk& in, std::size_t grain) {
+  const stamp& write = in.writes[grain];
+  const auto observes = [&](const stamp& read) {
+    return read.time >= write.time && read.how() != strength::plain && order.precedes(read, self);
+  };
+  if (access.kind == strength::plain && write.how() != strength::plain && !in.reads.empty() &&
+      std::any_of(in.reads[grain].begin(), in.reads[grain].end(), observes))
+    return;
+  consider({&self, access, write, in.owner != nullptr});
 }
 
-[[gnu::always_inline]] inline void race_finder::remember_read(history& past, const stamp& now,
-                                                              const thread& self) {
-  auto& [first, second] = past.reads;
-  // A plain read can race with more than an atomic one, so it is the better one to keep.
-  const auto supersedes = [&](const stamp& old) {
-    return old.time == 0 || (old.kind == now.kind && old.writes <= now.writes &&
-                             distance(old, now, lanes_) < 3 && order.precedes(old, self));
-  };
-  if (supersedes(first)) {
-    first = now;
-  } else if (supersedes(second) || now.kind < second.kind ||
-             distance(first, now, lanes_) >= distance(first, second, lanes_)) {
-    second = now;
-  }
+void race_finder::check_in_flight(const thread& self, const memory_access& access, const chunk& in, std::size_t offset) {
+  consider({&self, access, in.writes[offset >> in.grain_bits], true, true});
+}
+
+void race_finder::copy_landed(const thread& waiter, const memory_access& write, chunk& in, std::size_t offset, std::size_t bytes) {
+  if (in.writes.empty()) return;
+  const std::size_t first = offset >> in.grain_bits;
+  std::fill_n(&in.writes[first], bytes >> in.grain_bits, order.stamp_now(waiter, write));
+  if (!in.reads.empty()) std::fill_n(&in.reads[first], bytes >> in.grain_bits, read_pair{});
 }
 
 void race_finder::consider(const conflict& pair) {
@@ -146,7 +135,7 @@ void race_finder::consider_volatile_read(const conflict& pair) {
   const bool behind_a_flag = last_flag_write_[pair.other.block_number] > write->second.event &&
                              habits_[pair.self->in_block->slot].has_read_two_flags;
   if (behind_a_flag || pair.other.block_number == short_number(*pair.self->in_block)) {
-    record(pair, stale_read{event_, write->second.bits_before});
+    record(pair, stale_read{event_, write->second.bits_before, write->second.first_bits});
   }
 }
 
@@ -174,7 +163,7 @@ void race_finder::record(const conflict& pair, std::optional<stale_read> unless_
     return;
   }
   known.first = {explain(pair), unless_reader_waits,
-                 distance(order.stamp_now(*pair.self, pair.access), pair.other, lanes_) > 1};
+                 distance(order.stamp_now(*pair.self, pair.access), pair.other) > 1};
   if (!pair.access.writes && pair.other.how() >= strength::block_atomic) known.plain_read_of_atomic = mine;
   if (!pair.other.writes && pair.access.kind >= strength::block_atomic) known.plain_read_of_atomic = theirs;
 }
@@ -186,7 +175,7 @@ finding race_finder::explain(const conflict& pair) {
   // The read is named first, so that the finding is the same whichever came first.
   if (!pair.other.writes) std::swap(first, second);
   const bool both_write = pair.access.writes && pair.other.writes;
-  const int apart = distance(first, second, lanes_);
+  const int apart = distance(first, second);
   const auto who = [&](const stamp& side) {
     return apart == 3 ? fmt::format("thread {} of block {}", +side.rank, +side.block_number)
                       : fmt::format("thread {}", +side.rank);
@@ -201,8 +190,14 @@ finding race_finder::explain(const conflict& pair) {
   found.warp_index = first.rank / lanes_;
   found.lanes = lane_bit(first.rank % lanes_);
   found.notes = {{second.where, fmt::format("{} writes {} here", who(second),
-                                            memory_.describe(pair.access.address, *self.in_block))}};
-  if (order.lacks_only_own_fence(pair.other, self)) {
+                                            describe(pair.access.address, *self.in_block, launch_))}};
+  if (pair.is_in_flight) {
+    found.message = fmt::format("{} {} shared memory that an asynchronous copy may still be writing", who(first),
+                                verb(both_write, first.how()));
+    found.help =
+        "a barrier does not wait for a copy: wait for its group before the barrier, or for its mbarrier before "
+        "the access";
+  } else if (order.lacks_only_own_fence(pair.other, self)) {
     found.help =
         "the flag was raised after a fence, but its reader needs one too: call __threadfence() after reading "
         "the flag";
@@ -233,7 +228,7 @@ std::vector<race> race_finder::races() const {
 }
 
 site race_finder::writer_of(const chunk& in, std::size_t offset) {
-  return in.histories[offset >> in.grain_bits].write.where;
+  return in.writes[offset >> in.grain_bits].where;
 }
 
 }  // namespace upsweep::sim::detail

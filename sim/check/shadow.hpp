@@ -2,79 +2,99 @@
 // is committed, so a run can be taken back and tried again.
 #pragma once
 
-#include <array>
+#include <cstdlib>
 #include <deque>
-#include <string>
+#include <memory>
+#include <set>
 #include <unordered_map>
 
-#include "check/access.hpp"
+#include "check/chunk.hpp"
+#include "check/footprint.hpp"
+#include "runtime/allocations.hpp"
 
 namespace upsweep::sim::detail {
 
-struct chunk {
-  static constexpr std::size_t size = 512;
-  enum flag : std::uint8_t {
-    readable = 1,
-    writable = 2,
-    defined = 4,     // written, or holding a stand-in value
-    stand_in = 8,    // never written
-    output = 16,     // holds a result that the host may see
-    untracked = 32,  // constants and the compiler's own variables
-  };
+// Reads cannot race in an allocation that nothing writes, so a run first keeps no history of a warp's reads.
+// If a write comes after all, the run starts again with that allocation among these.
+struct watched_reads {
+  std::set<const allocation*> allocations;
+  bool everywhere = false;
+};
 
-  char* base = nullptr;
-  const block* owner = nullptr;  // of shared memory
-  bool in_use = false;           // by the block that is now in the owner's slot
-  std::array<std::uint8_t, size> flags{};
-  // The bytes as the run found them; while the run is taken back, as it left them.
-  std::array<char, size> other_bytes{};
-  // One for each grain of bytes, which is as coarse as the accesses so far allow.
-  int grain_bits = 9;
-  std::vector<history> histories;
+// The reads of an allocation that have no history.
+struct unwatched_reads {
+  bool is_allowed = false;
+  site where = no_site;  // of the first
+  std::unique_ptr<std::uint64_t[], void (*)(void*)> bits{nullptr, std::free};
+  std::size_t first = ~std::size_t{0};
+  std::size_t end = 0;
+
+  // For an `offset` that is a multiple of `bytes`, which are at most 16.
+  void add_aligned(std::size_t offset, std::size_t bytes) {
+    bits[offset / 64] |= ((std::uint64_t{1} << bytes) - 1) << offset % 64;
+    first = std::min(first, offset);
+    end = std::max(end, offset + bytes);
+  }
+  void add(std::size_t offset, std::size_t bytes) {
+    for_each_word(offset, bytes, [&](std::size_t word, std::uint64_t mask) { bits[word] |= mask; });
+    first = std::min(first, offset);
+    end = std::max(end, offset + bytes);
+  }
 };
 
 class shadow {
  public:
-  explicit shadow(const kernel_launch& launch)
-      : dynamic_shared_bytes_(launch.shared_bytes), device_(launch.device) {}
+  shadow(const kernel_launch& launch, const watched_reads& watched) : launch_(launch), watched_(watched) {}
 
+  // The chunk's flags and histories last until the next call.
   chunk& chunk_at(const char* address, const block& user) {
     const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(address) / chunk::size;
     chunk*& recent = recent_[(number ^ number >> 10) % recent_.size()];
     if (!recent || static_cast<std::size_t>(address - recent->base) >= chunk::size)
       recent = &find_or_add(address, user);
-    if (recent->owner && !recent->in_use) put_in_use(*recent);
+    if (!recent->in_use) put_in_use(*recent);
     return *recent;
   }
+  // Before the run first changes a chunk of global memory.
+  void save(chunk& in);
+  // Before it first writes one. Returns an allocation whose reads should have been watched, or null.
+  const allocation* begin_writing(chunk& in);
+  unwatched_reads& reads_of(const allocation& source);
 
-  void block_started(const block& started);
+  void block_started(block& started);
   // Makes the block's shared memory unwritten again.
   void block_ended(const block& ended);
 
   // Takes back the run's writes to global memory, or, called again, puts them back.
   void swap_versions();
   // Keeps the run's writes for later launches.
-  void commit();
+  footprint commit();
+  // In the order in which they were first touched.
   [[nodiscard]] const std::vector<chunk*>& global_chunks() const { return global_; }
+  void put_in_use(chunk& idle);
 
-  // Such as "byte 12 of shared 'tile' (128 bytes)".
-  [[nodiscard]] std::string describe(const char* address, const block& user) const;
+  std::uint64_t accesses = 0;
 
  private:
   chunk& find_or_add(const char* address, const block& user);
-  void put_in_use(chunk& shared);
   void map_shared(chunk& fresh) const;
+  void add_unwatched_reads(footprint& touched) const;
 
-  std::size_t dynamic_shared_bytes_;
-  int device_;
+  const kernel_launch& launch_;
+  const watched_reads& watched_;
   std::deque<chunk> chunks_;
   std::unordered_map<const char*, chunk*> by_base_;
   std::array<chunk*, 1024> recent_{};
   std::vector<chunk*> global_;
   std::vector<std::vector<chunk*>> in_use_by_slot_;
+  std::deque<chunk*> unpacked_;  // oldest first
+  std::uint64_t unpackings_ = 0;
+  std::unordered_map<const allocation*, unwatched_reads> unwatched_;
 };
 
-// The same as `describe`, for memory that is not shared.
+// Such as "byte 12 of shared 'tile' (128 bytes)".
+std::string describe(const char* address, const block& user, const kernel_launch& launch);
+// The same for memory that is not shared.
 std::string describe_global(const void* address);
 
 }  // namespace upsweep::sim::detail

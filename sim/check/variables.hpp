@@ -1,5 +1,4 @@
-// The program's `__shared__`, `__device__` and `__constant__` variables, from its symbol table.
-// upsweep-sim-compile leaves a gap around each, so a byte in no variable is out of bounds.
+// Variables that have a gap around each, so that a byte in none of them is out of bounds.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +18,7 @@ struct variable {
 
 class variable_list {
  public:
-  explicit variable_list(bool shared);
+  explicit variable_list(std::vector<variable> in_any_order = {});
 
   [[nodiscard]] const std::vector<variable>& all() const { return sorted_; }
   // The first variable that ends after this address.
@@ -31,10 +30,6 @@ class variable_list {
   std::vector<variable> sorted_;
 };
 
-const variable_list& shared_variables();
-const variable_list& global_variables();
-
 enum class image_part : std::uint8_t { none, constants, variables };
-image_part part_of_image(const void* address);
 
 }  // namespace upsweep::sim::detail

@@ -9,7 +9,7 @@
 #include <upsweep_sim/launch.hpp>
 #include <upsweep_sim/math.hpp>
 #include <upsweep_sim/primitives.hpp>
-#include <upsweep_sim/runtime_api.hpp>
+#include <upsweep_sim/runtime_overloads.hpp>
 #include <upsweep_sim/settings.hpp>
 #include <upsweep_sim/vectors.hpp>
 #include <upsweep_sim/warp.hpp>

@@ -1,19 +1,24 @@
-// Atomic and volatile accesses and fences, by a thread that has arrived at them.
-// These are where threads signal to each other, so each lets others run.
+// Atomic and volatile accesses, by a thread whose `where` is the access.
+// These are where threads signal to each other, so the route lets others run after each.
 #pragma once
 
-#include "runtime/machine.hpp"
+#include <string>
+
+#include "check/access.hpp"
 
 namespace upsweep::sim::detail {
 
-std::uint64_t load_by(thread& self, const volatile void* address, int bytes);
-void store_by(thread& self, volatile void* address, int bytes, std::uint64_t bits);
-std::uint64_t begin_update_by(thread& self, volatile void* address, int bytes, scope reach);
-void fence_by(thread& self, scope reach);
-// The access itself is the caller's, and follows at once.
-void before_volatile_access(thread& self, void* address, std::size_t bytes, bool writes);
+// For an atomic store or a volatile access, which is the caller's and follows at once.
+// A read returns whether the thread spins.
+bool before_flag_read(thread& self, void* address, std::size_t bytes, strength kind);
+void before_flag_write(thread& self, void* address, std::size_t bytes, strength kind);
 
-void stop_if_misaligned(const thread& self, const volatile void* address, std::size_t alignment,
-                        const char* what);
+// No other thread may run between these two. The second returns whether the thread spins.
+std::uint64_t begin_update_by(thread& self, void* address, std::size_t bytes, strength kind);
+bool end_update_by(thread& self, void* address, std::size_t bytes, std::uint64_t bits);
+
+// `what` is such as "a value", and `place` such as "a local variable".
+void report_misaligned(const thread& self, const std::string& place, std::size_t alignment, const char* what);
+void check_alignment(const thread& self, const void* address, std::size_t alignment, const char* what);
 
 }  // namespace upsweep::sim::detail

@@ -1,19 +1,20 @@
 #include "runtime/blocks.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "runtime/stacks.hpp"
+#include "runtime/lasting.hpp"
 
 namespace upsweep::sim::detail {
 namespace {
 
-std::vector<block*>& spare_blocks() {
-  static auto& spare = *new std::vector<block*>;
-  return spare;
-}
+struct block_store {
+  std::vector<block*> spare;
+  int slots = 0;
+};
 
 void lay_out(block& fresh, dim3 size, int lanes) {
-  const int count = static_cast<int>(size.x * size.y * size.z);
+  const int count = static_cast<int>(volume(size));
   fresh.threads.resize(count);
   fresh.warps.assign((count + lanes - 1) / lanes, {});
   uint3 index{};
@@ -21,8 +22,8 @@ void lay_out(block& fresh, dim3 size, int lanes) {
   for (warp& group : fresh.warps) {
     group.lanes = &fresh.threads[rank];
     group.index = rank / lanes;
-    group.launched = group.live = group.ready = first_lanes(std::min(lanes, count - rank));
-    for_each_lane(group.live, [&](int lane) {
+    group.launched = first_lanes(std::min(lanes, count - rank));
+    for_each_lane(group.launched, [&](int lane) {
       thread& member = group.lanes[lane] = {};
       member.in_block = &fresh;
       member.in_warp = &group;
@@ -33,38 +34,34 @@ void lay_out(block& fresh, dim3 size, int lanes) {
         index = index.y + 1 == size.y ? uint3{0, 0, index.z + 1} : uint3{0, index.y + 1, index.z};
     });
   }
-  fresh.ready_warps = first_lanes(static_cast<int>(fresh.warps.size()));
-  fresh.live = count;
-  fresh.at_barrier = 0;
-  fresh.idle_turns = 0;
 }
 
 }  // namespace
 
-block& take_block(const kernel_launch& launch, std::uint64_t number, int lanes) {
-  static int slots = 0;
-  auto& spare = spare_blocks();
-  if (spare.empty()) {
-    spare.push_back(new block);
-    spare.back()->shared = new_shared_memory();
-    spare.back()->slot = slots++;
-  }
+block& take_block(const kernel_launch& launch, uint3 index, int lanes, std::uint64_t run) {
+  auto& [spare, slots] = lasting<block_store>();
+  if (spare.empty()) spare.emplace_back(new block)->slot = slots++;
   // The lowest slot, so that every run of a launch has the same addresses.
   const auto first =
       std::min_element(spare.begin(), spare.end(), [](block* a, block* b) { return a->slot < b->slot; });
   block& taken = **first;
   spare.erase(first);
-  taken.number = number;
-  taken.index = coordinates(number, launch.grid);
-  lay_out(taken, launch.block, lanes);
+  // A block that ran to its end has left no thread waiting.
+  if (std::exchange(taken.run, run) != run) lay_out(taken, launch.block, lanes);
+  for (warp& group : taken.warps) {
+    group.live = group.ready = group.launched;
+    group.at_cluster_barrier = 0;
+    if (taken.barriers_in_use != 0) group.arrived_at = {};
+  }
+  if (std::exchange(taken.barriers_in_use, 0) != 0) taken.barriers = {};
+  taken.index = index;
+  taken.number = index.x + launch.grid.x * (index.y + std::uint64_t{launch.grid.y} * index.z);
+  taken.ready_warps = taken.live_warps = first_lanes(static_cast<int>(taken.warps.size()));
+  taken.live = static_cast<int>(taken.threads.size());
+  taken.idle_turns = 0;
   return taken;
 }
 
-void give_back_block(block& done) {
-  for (const thread& member : done.threads) {
-    if (member.stack) give_back_stack(member.stack);
-  }
-  spare_blocks().push_back(&done);
-}
+void give_back_block(block& done) { lasting<block_store>().spare.push_back(&done); }
 
 }  // namespace upsweep::sim::detail

@@ -5,9 +5,8 @@
 
 namespace upsweep::sim::detail {
 
-// With all its threads ready to start.
-block& take_block(const kernel_launch& launch, std::uint64_t number, int lanes);
-// Its threads need not have exited.
+// With all its threads ready to start. `run` numbers the runs of the scheduler.
+block& take_block(const kernel_launch& launch, uint3 index, int lanes, std::uint64_t run);
 void give_back_block(block& done);
 
 }  // namespace upsweep::sim::detail

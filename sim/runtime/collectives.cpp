@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "check/checker.hpp"
-#include "runtime/executable.hpp"
+#include "runtime/places.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/stalls.hpp"
 
@@ -76,34 +76,12 @@ void complete(warp& owner, lane_set group) {
   if (kind <= collective::shuffle_xor) {
     pass_shuffled_words(owner, group);
   } else {
-    const std::uint64_t common = common_result(owner, group, kind);
-    for_each_lane(group, [&](int lane) {
-      request& asked = owner.lanes[lane].asked;
-      asked.result = kind == collective::match_any ? lanes_offering(owner, group, asked.word) : common;
-    });
+    give_results(owner, group, kind);
   }
-  active->meter.collective_passed(owner, group, kind);
-  if (active->checks) active->checks->collective_passed(owner, group, kind);
+  note_collective(owner, group, kind);
   owner.meeting &= ~group;
   owner.converging &= ~group;
   make_ready(owner, group);
-}
-
-// The compiler may copy a call, so two sites are compared by their places in the source.
-bool is_same_call(site a, site b) {
-  return a == b || source_lines(sites().addresses(a)) == source_lines(sites().addresses(b));
-}
-
-void stop_if_divergent(const block& full) {
-  const thread* first = nullptr;
-  site also_same = no_site;
-  for (const thread& member : full.threads) {
-    if (!(member.in_warp->at_barrier & lane_bit(member.lane)) || member.where == also_same) continue;
-    if (!first) first = &member;
-    if (!is_same_call(first->where, member.where))
-      return active->stop(explain_divergent_barrier(*first, member));
-    also_same = member.where;
-  }
 }
 
 // The lanes that lag furthest behind go first, so that the others wait for them where their paths rejoin.
@@ -125,9 +103,8 @@ void release_converged(warp& owner) {
   if (owner.lanes[lowest(group)].asked.kind != collective::active_mask) {
     // A wavefront moves as one, so it waits for its spinning lanes.
     if (owner.spinning != 0) return;
-  } else if (active->chosen.seed % 2 == 0 && group != owner.launched) {
-    // Lanes that took one branch need not stay together, and under even seeds they do not.
-    group &= active->random.bits() | lane_bit(lowest(group));
+  } else {
+    group = lanes_that_stay_together(owner, group);
   }
   for_each_lane(group, [&](int lane) { owner.lanes[lane].course = {}; });
   complete(owner, group);
@@ -143,78 +120,60 @@ void complete_if_all_here(warp& owner, const thread& member) {
   if (lanes_where(owner, group, agrees) == group) complete(owner, group);
 }
 
-void release_barrier_if_full(block& owner) {
-  if (owner.at_barrier == 0 || owner.at_barrier < owner.live) return;
-  if (active->checks) {
-    stop_if_divergent(owner);
-    active->checks->barrier_passed(owner);
-  }
-  std::uint64_t votes = 0;
-  for (const warp& group : owner.warps) votes += count_of(lanes_offering(group, group.at_barrier, 1));
-  for (warp& group : owner.warps) {
-    for_each_lane(group.at_barrier, [&](int lane) {
-      group.lanes[lane].asked.result = votes;
-      group.lanes[lane].asked.voters = owner.live;
-    });
-    make_ready(group, std::exchange(group.at_barrier, 0));
-  }
-  owner.at_barrier = 0;
-  active->meter.barrier_passed(owner);
-}
-
 void ask(thread& self, collective kind, lane_set mask, std::uint64_t word, int source) {
   self.asked.kind = kind;
   self.asked.mask = mask & first_lanes(active->chosen.lanes);
   self.asked.word = word;
   self.asked.source = source & (active->chosen.lanes - 1);
-  if (active->checks) active->checks->arrived(self);
+  if (active->checks) active->checks->arrived(self.where, self.asked.mask);
 }
 
 }  // namespace
 
-void on_thread_exit(thread& exited) {
-  warp& owner = *exited.in_warp;
+void join_collective(thread& self, collective kind, lane_set mask, std::uint64_t word, int source) {
+  ask(self, kind, mask, word, source);
+  self.in_warp->meeting |= lane_bit(self.lane);
+  complete_if_all_here(*self.in_warp, self);
+}
+
+void join_converged(thread& self, collective kind, std::uint64_t word, int source) {
+  ask(self, kind, 0, word, source);
+  self.in_warp->converging |= lane_bit(self.lane);
+}
+
+void give_results(warp& owner, lane_set group, collective kind) {
+  for (lane_set left = group, alike = 0; left != 0; left &= ~alike) {
+    const bool matches = kind == collective::match_any;
+    alike = matches ? lanes_offering(owner, left, owner.lanes[lowest(left)].asked.word) : group;
+    const std::uint64_t result = matches ? alike : common_result(owner, group, kind);
+    for_each_lane(alike, [&](int lane) { owner.lanes[lane].asked.result = result; });
+  }
+}
+
+void note_collective(warp& owner, lane_set group, collective kind) {
+  active->meter.collective_passed(owner, group, kind);
+  if (active->checks) active->checks->collective_passed(owner, group, kind);
+}
+
+// Lanes that took one branch need not stay together, and under even seeds they do not.
+lane_set lanes_that_stay_together(const warp& owner, lane_set group) {
+  if (active->chosen.seed % 2 != 0 || group == owner.launched) return group;
+  return group & (active->random.bits() | lane_bit(lowest(group)));
+}
+
+void complete_collectives_after_exit(warp& owner) {
   for_each_lane(owner.meeting, [&](int lane) {
     if (owner.meeting & lane_bit(lane)) complete_if_all_here(owner, owner.lanes[lane]);
   });
-  release_barrier_if_full(*exited.in_block);
 }
 
 void on_warp_at_rest(warp& resting) {
   const lane_set strays = lanes_where(resting, resting.meeting,
                                       [](const thread& t) { return !(t.asked.mask & lane_bit(t.lane)); });
-  if (strays != 0 && active->checks) return active->stop(explain_stray_lanes(resting, strays));
+  if (strays != 0 && active->checks) active->found(explain_stray_lanes(resting, strays));
   // Hardware lets such lanes through.
   if (strays != 0) return complete(resting, strays);
   if (resting.converging != 0) release_converged(resting);
-}
-
-std::uint64_t meet(collective kind, std::uint64_t mask, std::uint64_t word, int source) {
-  thread& self = arrive(__builtin_return_address(0));
-  ask(self, kind, mask, word, source);
-  self.in_warp->meeting |= lane_bit(self.lane);
-  complete_if_all_here(*self.in_warp, self);
-  active->wait();
-  return self.asked.result;
-}
-
-std::uint64_t meet_converged(collective kind, std::uint64_t word, int source) {
-  thread& self = arrive(__builtin_return_address(0));
-  ask(self, kind, 0, word, source);
-  self.in_warp->converging |= lane_bit(self.lane);
-  active->wait();
-  return self.asked.result;
-}
-
-int sync_block(barrier kind, bool vote) {
-  thread& self = arrive(__builtin_return_address(0));
-  ask(self, collective::sync, 0, vote, 0);
-  self.in_warp->at_barrier |= lane_bit(self.lane);
-  ++self.in_block->at_barrier;
-  release_barrier_if_full(*self.in_block);
-  active->wait();
-  const auto votes = static_cast<int>(self.asked.result);
-  return kind == barrier::all ? votes == self.asked.voters : kind == barrier::any ? votes != 0 : votes;
 }
 
 }  // namespace upsweep::sim::detail

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "runtime/route.hpp"
+
 namespace upsweep::sim::detail {
 namespace {
 
@@ -32,6 +34,7 @@ void cost_meter::collective_passed(warp& owner, lane_set group, collective kind)
   counted_.shuffles += shuffles;
   counted_.barriers += !shuffles;
   counted_.warp_barriers += !shuffles;
+  if (!route::counts_operations) return;
   cost_clock latest;
   std::array<std::int64_t, 64> depths;
   for_each_lane(group, [&](int lane) {
@@ -52,6 +55,7 @@ void cost_meter::collective_passed(warp& owner, lane_set group, collective kind)
 
 void cost_meter::barrier_passed(block& owner) {
   ++counted_.barriers;
+  if (!route::counts_operations) return;
   cost_clock latest;
   for (const thread& member : owner.threads) take_later(latest, member.clock);
   ++latest.step;

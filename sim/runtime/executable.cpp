@@ -1,11 +1,8 @@
 #include "runtime/executable.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include <fstream>
-#include <memory>
 #include <unordered_map>
 
 #include "runtime/fail.hpp"
@@ -92,49 +89,13 @@ Dwfl_Module* executable_module() {
   return module;
 }
 
-std::vector<source_line> source_lines(const std::vector<const void*>& return_addresses) {
+const std::vector<source_line>& lines_of_call(const void* return_address) {
   static auto& known = *new std::unordered_map<const void*, std::vector<source_line>>;
-  std::vector<source_line> lines;
-  for (const void* address : return_addresses) {
-    const auto [entry, is_new] = known.try_emplace(address);
-    if (is_new) entry->second = lines_at(reinterpret_cast<Dwarf_Addr>(address) - 1);
-    lines.insert(lines.end(), entry->second.begin(), entry->second.end());
-  }
-  return lines;
+  const auto [entry, is_new] = known.try_emplace(return_address);
+  if (is_new) entry->second = lines_at(reinterpret_cast<Dwarf_Addr>(return_address) - 1);
+  return entry->second;
 }
 
 bool has_source_lines(std::uintptr_t code) { return !lines_at(code).empty(); }
-
-std::string text_of(const source_line& at) {
-  std::ifstream file(at.file);
-  std::string text;
-  for (int i = 0; i < at.line; ++i) {
-    if (!std::getline(file, text)) return {};
-  }
-  if (text.rfind("\xef\xbb\xbf", 0) == 0) text.erase(0, 3);
-  return text.erase(text.find_last_not_of(" \t\r") + 1);
-}
-
-std::string demangle(const char* symbol) {
-  // A plain name such as `f` would be read as a type.
-  if (std::string_view(symbol).substr(0, 2) != "_Z") return symbol;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr),
-                                                     std::free);
-  return plain ? plain.get() : symbol;
-}
-
-std::string function_name(const void* address) {
-  const char* symbol = dwfl_module_addrname(executable_module(), reinterpret_cast<Dwarf_Addr>(address));
-  std::string name = demangle(symbol ? symbol : "?");
-  for (const std::string_view noise : {"(anonymous namespace)::", "void "}) {
-    for (std::size_t at = 0; (at = name.find(noise, at)) != std::string::npos;) name.erase(at, noise.size());
-  }
-  int depth = 0;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    depth += (name[i] == '<') - (name[i] == '>');
-    if (depth == 0 && name[i] == '(') return name.substr(0, i);
-  }
-  return name;
-}
 
 }  // namespace upsweep::sim::detail

@@ -25,15 +25,8 @@ struct source_line {
   }
 };
 
-// The lines of the calls with these return addresses, inlined ones included, innermost first.
-std::vector<source_line> source_lines(const std::vector<const void*>& return_addresses);
+// The lines of the call with this return address, inlined ones included, innermost first.
+const std::vector<source_line>& lines_of_call(const void* return_address);
 
 bool has_source_lines(std::uintptr_t code);
-// Empty if the file is gone.
-std::string text_of(const source_line& at);
-
-std::string demangle(const char* symbol);
-// Without its return type and parameters.
-std::string function_name(const void* address);
-
 }  // namespace upsweep::sim::detail

@@ -4,26 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "runtime/kinds.hpp"
 #include "runtime/machine.hpp"
 
 namespace upsweep::sim::detail {
 
-enum class fault : std::uint8_t {
-  lane_not_in_mask,
-  mask_mismatch,
-  divergent_barrier,
-  absent_lane_read,
-  shared_race,
-  global_race,
-  uninitialized_read,
-  out_of_bounds,
-  misaligned,
-  deadlock,
-};
-
 struct note {
   site where;
   std::string text;
+  std::vector<const void*> host_calls{};  // for a note on a launch or a copy
 };
 
 // One row of the picture of a warp.
@@ -43,6 +32,7 @@ struct finding {
   std::vector<note> notes;
   std::string help;
   std::int64_t times = 1;
+  bool is_of_streams = false;  // so the place of a launch says more than that of an access
 };
 
 inline finding finding_by(const thread& culprit, fault kind, site where, std::string message) {

@@ -1,16 +1,16 @@
 #include "runtime/report.hpp"
 
-#include <execinfo.h>
 #include <fmt/core.h>
-#include <stdio_ext.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "runtime/executable.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/lasting.hpp"
+#include "runtime/places.hpp"
+#include "runtime/records.hpp"
+#include "runtime/route.hpp"
+#include "runtime/selection.hpp"
 
 namespace upsweep::sim::detail {
 namespace {
@@ -18,102 +18,66 @@ namespace {
 using json = nlohmann::ordered_json;
 
 constexpr std::size_t most_findings = 10;
-constexpr std::size_t longest_kernel_name = 80;
-constexpr const char* fault_names[] = {
-    "lane-not-in-mask", "mask-mismatch",      "divergent-barrier", "absent-lane-read", "shared-race",
-    "global-race",      "uninitialized-read", "out-of-bounds",     "misaligned",       "deadlock"};
-
-// upsweep-check names a file here, and reads one JSON record from each of its lines.
-const char* record_file() { return std::getenv("UPSWEEP_SIM_RECORDS"); }
-
-void send(const json& record) {
-  std::ofstream(record_file(), std::ios::app)
-      << record.dump(-1, ' ', false, json::error_handler_t::replace) << '\n';
-}
-
-// A stream gets its buffer at its first read.
-[[gnu::destructor]] void report_input() {
-  if (record_file() && __fbufsize(stdin) > 0) send({{"read_input", true}});
-}
-
-bool lies_in(const source_line& at, std::initializer_list<const char*> folders) {
-  return std::any_of(folders.begin(), folders.end(),
-                     [&](const char* part) { return at.file.find(part) != std::string::npos; });
-}
-bool in_upsweep(const source_line& at) { return lies_in(at, {"include/upsweep/"}); }
-bool in_users_code(const source_line& at) {
-  return !in_upsweep(at) && !lies_in(at, {"/upsweep_sim/", "/usr/include/", "/usr/lib/", "/include/c++/"});
-}
-
-struct remark {
-  source_line at;
-  std::string text;
-
-  bool operator==(const remark& other) const { return at.file == other.at.file && at.line == other.at.line; }
-};
-
-// The first remark lies in the user's code if any does; the rest trace the calls around it.
-std::vector<remark> place(site where, const std::string& text, const kernel_launch& launch) {
-  std::vector<source_line> calls = source_lines(sites().addresses(where));
-  calls.erase(std::find_if(calls.begin(), calls.end(),
-                           [](const source_line& at) { return lies_in(at, {"/upsweep_sim/launch.hpp"}); }),
-              calls.end());
-  std::vector<remark> remarks;
-  for (const source_line& at : calls) {
-    if (in_users_code(at)) remarks.push_back({at, "called from here"});
-  }
-  if (remarks.empty()) {
-    const std::vector<source_line> on_host = source_lines(launch.host_calls);
-    const auto caller = std::find_if(on_host.begin(), on_host.end(), in_users_code);
-    remarks.push_back({caller != on_host.end() ? *caller : source_line{"?"}, {}});
-  }
-  remarks[0].text = text;
-  const auto own_end = std::find_if(calls.begin(), calls.end(), in_users_code);
-  // The innermost lines say only which intrinsic or copy it was.
-  const auto inner = std::find_if(calls.begin(), own_end, [](const source_line& at) {
-    return in_upsweep(at) && !lies_in(at, {"include/upsweep/backend/", "include/upsweep/core/bytes.hpp"});
-  });
-  if (inner != own_end) remarks.insert(remarks.begin() + 1, {*inner, "inside Upsweep, here"});
-  remarks.erase(std::unique(remarks.begin(), remarks.end()), remarks.end());
-  return remarks;
-}
 
 struct placed_finding {
   finding found;
   std::vector<remark> remarks;  // the error, then its notes
+
+  bool operator==(const placed_finding& other) const {
+    return found.kind == other.found.kind &&
+           std::is_permutation(remarks.begin(), remarks.end(), other.remarks.begin(), other.remarks.end());
+  }
 };
+
+bool has_findings = false;
+
+// A program that went on must still fail.
+[[gnu::destructor(101)]] void fail_after_findings() {
+  if (has_findings) end_program(found_fault);
+}
+
+const char* name_of(fault kind) { return fault_texts[static_cast<int>(kind)].name; }
+
+// A program has lines on the host only if it was built with -g.
+std::string prefix_of(const source_line& at) { return at.line > 0 ? fmt::format("{}:{}: ", at.file, at.line) : ""; }
 
 // Unrolled loops and inlined calls give one fault many sites.
 std::vector<placed_finding> place_and_fold(const std::vector<finding>& findings,
                                            const kernel_launch& launch) {
   std::vector<placed_finding> folded;
   for (const finding& found : findings) {
-    std::vector<remark> remarks = place(found.where, found.message, launch);
+    placed_finding placed{found, place(found.where, launch.host_calls, found.message, found.is_of_streams)};
     for (const note& more : found.notes) {
-      for (remark& added : place(more.where, more.text, launch)) remarks.push_back(std::move(added));
+      const auto& on_host = found.is_of_streams ? more.host_calls : launch.host_calls;
+      for (remark& added : place(more.where, on_host, more.text, found.is_of_streams))
+        placed.remarks.push_back(std::move(added));
     }
-    const auto same = std::find_if(folded.begin(), folded.end(), [&](const placed_finding& other) {
-      return other.found.kind == found.kind &&
-             std::is_permutation(remarks.begin(), remarks.end(), other.remarks.begin(), other.remarks.end());
-    });
+    const auto same = std::find(folded.begin(), folded.end(), placed);
     if (same != folded.end()) {
       same->found.times += found.times;
     } else {
-      folded.push_back({found, std::move(remarks)});
-      if (folded.size() == most_findings) break;
+      folded.push_back(std::move(placed));
     }
   }
   return folded;
 }
 
+bool is_suppressed(const placed_finding& placed, const kernel_launch& launch) {
+  std::vector<std::string> names;
+  if (launch.kernel) names.push_back(kernel_name(launch.kernel));
+  for (const remark& said : placed.remarks) names.push_back(fmt::format("{}:{}", said.at.file, said.at.line));
+  return is_suppressed(placed.found.kind, names);
+}
+
 std::string replay_options() {
   const settings first = settings_from_environment();
-  const bool as_options = record_file() != nullptr;
+  const bool as_options = is_under_upsweep_check();
   std::string text;
   const auto add = [&](const char* option, const char* variable, std::uint64_t value, bool is_flag = false) {
     if (!as_options) text += fmt::format(" UPSWEEP_SIM_{}={}", variable, value);
     if (as_options) text += is_flag ? fmt::format(" --{}", option) : fmt::format(" --{} {}", option, value);
   };
+  if (as_options) text += fmt::format(" --via {}", route::name);
   add("lanes", "LANES", first.lanes);
   add("seed", "SEED", first.seed);
   if (as_options) text += " --schedules 1";
@@ -121,6 +85,9 @@ std::string replay_options() {
   if (first.unfair) add("unfair", "UNFAIR", 1, true);
   if (first.out_of_order) add("out-of-order", "OUT_OF_ORDER", 1, true);
   if (first.unchecked) add("unchecked", "UNCHECKED", 1, true);
+  // Launches that are not checked leave other schedules and results behind.
+  if (const auto most = number_from_environment("UPSWEEP_SIM_LAUNCHES")) add("launches", "LAUNCHES", most);
+  if (keeps_going()) add("keep-going", "KEEP_GOING", 1, true);
   return text.substr(1);
 }
 
@@ -140,8 +107,7 @@ std::string draw(const std::vector<lane_row>& picture) {
 }
 
 std::string describe_threads(const finding& found, const kernel_launch& launch) {
-  std::string kernel = function_name(launch.body.kernel);
-  if (kernel.size() > longest_kernel_name) kernel = kernel.substr(0, kernel.find('<')) + "<...>";
+  const std::string kernel = short_kernel_name(launch.kernel);
   const uint3 index = coordinates(found.block_number, launch.grid);
   const std::string block_name = launch.grid.y * launch.grid.z == 1
                                      ? std::to_string(index.x)
@@ -156,14 +122,16 @@ std::string as_text(const placed_finding& placed, const kernel_launch& launch) {
   std::string text;
   for (const remark& said : placed.remarks) {
     const bool is_error = text.empty();
-    text += fmt::format("{}:{}: ", said.at.file, said.at.line);
-    text += is_error ? fmt::format("error: {} [{}]\n", said.text, fault_names[static_cast<int>(found.kind)])
+    text += prefix_of(said.at);
+    text += is_error ? fmt::format("error: {} [{}]\n", said.text, name_of(found.kind))
                      : "note: " + said.text + '\n';
     if (const std::string source = text_of(said.at); !source.empty())
       text += fmt::format("{:>5} | {}\n", said.at.line, source);
-    if (is_error && launch.body.run) text += describe_threads(found, launch);
+    if (is_error && found.lanes != 0) text += describe_threads(found, launch);
     if (is_error && !found.picture.empty()) text += draw(found.picture);
   }
+  if (std::any_of(placed.remarks.begin(), placed.remarks.end(), [](const remark& said) { return said.at.line == 0; }))
+    text += "  note: build with -g to be told the lines on the host\n";
   return text + fmt::format("  help: {}\n  replay: {}\n", found.help, replay_options());
 }
 
@@ -174,23 +142,23 @@ json as_json(const remark& said) {
 
 json as_json(const placed_finding& placed, const kernel_launch& launch) {
   const finding& found = placed.found;
-  json record = {{"kind", fault_names[static_cast<int>(found.kind)]}};
-  record.update(as_json(placed.remarks[0]));
-  if (launch.body.run) {
+  json entry = {{"kind", name_of(found.kind)}};
+  entry.update(as_json(placed.remarks[0]));
+  if (launch.kernel) entry["kernel"] = kernel_name(launch.kernel);
+  if (found.lanes != 0) {
     const uint3 index = coordinates(found.block_number, launch.grid);
-    record["kernel"] = function_name(launch.body.kernel);
-    record["block"] = {index.x, index.y, index.z};
-    record["warp"] = found.warp_index;
-    for_each_lane(found.lanes, [&](int lane) { record["lanes"].push_back(lane); });
+    entry["block"] = {index.x, index.y, index.z};
+    entry["warp"] = found.warp_index;
+    for_each_lane(found.lanes, [&](int lane) { entry["lanes"].push_back(lane); });
   }
-  record["count"] = found.times;
-  record["notes"] = json::array();
+  entry["count"] = found.times;
+  entry["notes"] = json::array();
   for (std::size_t i = 1; i < placed.remarks.size(); ++i)
-    record["notes"].push_back(as_json(placed.remarks[i]));
-  record["help"] = found.help;
-  record["replay"] = replay_options();
-  record["text"] = as_text(placed, launch);
-  return record;
+    entry["notes"].push_back(as_json(placed.remarks[i]));
+  entry["help"] = found.help;
+  entry["replay"] = replay_options();
+  entry["text"] = as_text(placed, launch);
+  return entry;
 }
 
 }  // namespace
@@ -208,62 +176,55 @@ std::string name_lanes(lane_set lanes) {
   return text;
 }
 
-std::vector<const void*> host_calls() {
-  std::array<void*, 64> addresses{};
-  const int count = backtrace(addresses.data(), addresses.size());
-  std::vector<const void*> calls(addresses.begin(), addresses.begin() + count);
-  return calls;
+kernel_launch host_call() {
+  kernel_launch call;
+  call.host_calls = host_calls();
+  return call;
 }
 
 void report(const std::vector<finding>& findings, const kernel_launch& launch) {
+  auto& told = lasting<std::vector<placed_finding>>();
   std::fflush(stdout);
+  std::size_t shown = 0;
   for (const placed_finding& placed : place_and_fold(findings, launch)) {
-    if (record_file()) {
-      send({{"finding", as_json(placed, launch)}});
-    } else {
+    const bool suppressed = is_suppressed(placed, launch);
+    // The same lines may be suppressed in one kernel and not in another.
+    if (!suppressed && std::find(told.begin(), told.end(), placed) != told.end()) continue;
+    if (!suppressed) told.push_back(placed);
+    if (is_under_upsweep_check()) {
+      record({{suppressed ? "suppressed" : "finding", as_json(placed, launch)}});
+    } else if (!suppressed) {
       std::fputs(as_text(placed, launch).c_str(), stderr);
     }
+    has_findings |= !suppressed;
+    if (!suppressed && ++shown == most_findings && !keeps_going()) break;
   }
-  end_program(found_fault);
+  if (has_findings && !keeps_going()) end_program(found_fault);
 }
 
 void fail(exit_code code, const std::string& why) {
   std::fflush(stdout);
-  if (code == wrong_call && record_file()) {
-    send({{"refusal", why}});
+  if (code == wrong_call && is_under_upsweep_check()) {
+    record({{"refusal", why}});
   } else {
     fmt::print(stderr, "upsweep simulator: {}\n", why);
   }
-  end_program(code);
+  end_program(has_findings ? found_fault : code);
 }
 
 void report_unsupported(site where, const kernel_launch& launch, const std::string& construct) {
-  const source_line at = place(where, {}, launch)[0].at;
-  std::fflush(stdout);
-  fmt::print(stderr, "{}:{}: error: the simulator cannot run {}\n{:>5} | {}\n", at.file, at.line, construct,
-             at.line, text_of(at));
-  fail(wrong_call, fmt::format("it uses {}, at {}:{}", construct, at.file, at.line));
-}
-
-void report_launch(const kernel_launch& launch, const cost& counted) {
-  if (!record_file()) return;
-  send({{"launch",
-         {{"kernel", function_name(launch.body.kernel)},
-          {"blocks", std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z},
-          {"threads", launch.block.x * launch.block.y * launch.block.z},
-          {"operations", counted.operations},
-          {"shuffles", counted.shuffles},
-          {"votes", counted.votes},
-          {"barriers", counted.barriers},
-          {"depth", counted.depth},
-          {"busy_threads", counted.busy_threads}}}});
+  const source_line at = place(where, launch.host_calls, {})[0].at;
+  record({{"unsupported", construct}, {"read_input", has_read_input()}});
+  fail(wrong_call, fmt::format("{}the simulator cannot run {}",
+                               at.line > 0 ? fmt::format("{}:{}: error: ", at.file, at.line) : "", construct));
 }
 
 void report_refused_launch(const kernel_launch& launch, const std::string& why) {
-  if (!record_file()) return;
-  const source_line at = place(no_site, {}, launch)[0].at;
-  send({{"warning", fmt::format("{}:{}: warning: kernel {} did not run: {}", at.file, at.line,
-                                function_name(launch.body.kernel), why)}});
+  if (!is_under_upsweep_check()) return;
+  const source_line at = place(no_site, launch.host_calls, {})[0].at;
+  record({{"warning", fmt::format("{}warning: kernel {} did not run: {}",
+                                  prefix_of(at),
+                                  short_kernel_name(launch.kernel), why)}});
 }
 
 }  // namespace upsweep::sim::detail

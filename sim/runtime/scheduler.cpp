@@ -1,31 +1,22 @@
 #include "runtime/scheduler.hpp"
 
-#include <boost/context/detail/fcontext.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
-#include <string_view>
 #include <utility>
 
 #include "check/checker.hpp"
+#include "runtime/barriers.hpp"
 #include "runtime/blocks.hpp"
 #include "runtime/collectives.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/signals.hpp"
+#include "runtime/records.hpp"
+#include "runtime/route.hpp"
+#include "runtime/selection.hpp"
 #include "runtime/stalls.hpp"
-
-// The writable side of threadIdx and its kin.
-extern "C" {
-uint3 upsweep_sim_thread_index, upsweep_sim_block_index, upsweep_sim_block_size, upsweep_sim_grid_size;
-int upsweep_sim_warp_size = 32;
-}
 
 namespace upsweep::sim::detail {
 namespace {
-
-// Boost's fiber class unwinds a stack that is dropped, and a stopped kernel must not run any further.
-namespace fibers = boost::context::detail;
 
 constexpr std::size_t usual_room = 4;
 constexpr std::size_t largest_room = 64;
@@ -45,18 +36,7 @@ bool is_time_to_look_for_cycles(std::uint64_t steps_without_progress) {
   return steps_without_progress / suspicious_steps % 8 - 1 < 2;
 }
 
-fibers::fcontext_t scheduler_context = nullptr;
-
-void thread_main(fibers::transfer_t from) {
-  scheduler_context = from.fctx;
-  const closure& body = active->launch.body;
-  void* arguments = __builtin_alloca_with_align(body.size, 1024);
-  std::memcpy(arguments, body.bytes, body.size);
-  running->has_entered = body.is_entered;
-  body.run(arguments);
-  running->in_warp->live &= ~lane_bit(running->lane);
-  active->wait();
-}
+std::uint64_t runs = 0;
 
 template <class Predicate>
 bool any_spinning(const block& resident, Predicate holds) {
@@ -66,16 +46,11 @@ bool any_spinning(const block& resident, Predicate holds) {
 
 }  // namespace
 
-thread& arrive(const void* return_address) {
-  if (!running) fail(program_failed, "host code called a function that only a kernel may call");
-  running->where = sites().intern(running->calls, return_address);
-  return *running;
-}
-
 outcome run_launch(const kernel_launch& launch, const settings& chosen, std::uint64_t seed, checker* checks) {
   scheduler schedule(launch, chosen, seed, checks);
   schedule.run();
   schedule.result.counted = schedule.meter.total();
+  schedule.result.steps = schedule.steps();
   return std::move(schedule.result);
 }
 
@@ -84,20 +59,20 @@ scheduler::scheduler(const kernel_launch& launch, const settings& chosen, std::u
       chosen(chosen),
       checks(checks),
       random(seed),
-      blocks_(std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z),
+      run_(++runs),
+      clusters_(launch.grid.x / launch.cluster.x, launch.grid.y / launch.cluster.y,
+                launch.grid.z / launch.cluster.z),
       room_(chosen.resident > 0 ? chosen.resident : usual_room),
-      most_room_(chosen.resident > 0 ? chosen.resident : largest_room),
-      host_thread_pointer_(thread_pointer()) {
+      most_room_(chosen.resident > 0 ? chosen.resident : largest_room) {
+  const std::uint64_t count = volume(clusters_);
+  if (launch.is_cooperative) room_ = most_room_ = volume(launch.grid);
   if (chosen.unfair) {
-    order_stride_ = order_offset_ = blocks_ - 1;
+    order_stride_ = order_offset_ = count - 1;
   } else if (chosen.out_of_order) {
-    order_offset_ = random.bits() % blocks_;
-    order_stride_ = 1 + random.bits() % blocks_;
-    while (std::gcd(order_stride_, blocks_) != 1) ++order_stride_;
+    order_offset_ = random.bits() % count;
+    order_stride_ = 1 + random.bits() % count;
+    while (std::gcd(order_stride_, count) != 1) ++order_stride_;
   }
-  upsweep_sim_block_size = launch.block;
-  upsweep_sim_grid_size = launch.grid;
-  upsweep_sim_warp_size = chosen.lanes;
   active = this;
 }
 
@@ -107,12 +82,13 @@ scheduler::~scheduler() {
 }
 
 void scheduler::run() {
-  const signal_guard guard;
-  while (!stopped_) {
-    while (started_ < blocks_ && resident_.size() < room_) start_block();
-    if (resident_.empty()) break;
+  route::begin_run();
+  for (std::uint64_t turn = 0; !stopped_; ++turn) {
+    while (started_ < volume(clusters_) && resident_.size() < room_) start_cluster();
+    result.is_complete = resident_.empty();
+    if (result.is_complete) break;
     block& current = hog_ ? *hog_ : pick_block();
-    set_thread_pointer(current.shared.thread_pointer);
+    route::enter_block(current);
     take_turn(current);
     if (stopped_) break;
     if (current.live == 0) {
@@ -120,8 +96,16 @@ void scheduler::run() {
     } else if (current.ready_warps == 0) {
       after_idle_turn(current);
     }
+    if (turn % 64 == 0) look_at_clock();
   }
-  set_thread_pointer(host_thread_pointer_);
+  route::end_run();
+}
+
+void scheduler::look_at_clock() {
+  const std::uint64_t blocks = volume(launch.grid);
+  const std::uint64_t started = started_ * volume(launch.cluster);
+  result.is_out_of_time = !record_progress(launch, checks != nullptr, started - resident_.size(), blocks);
+  if (result.is_out_of_time) stop({});
 }
 
 // Any block may come next, but one that has just spun in vain is less likely to.
@@ -132,27 +116,42 @@ block& scheduler::pick_block() {
   }
 }
 
-void scheduler::start_block() {
-  // A new slot starts an OS thread, which only a real thread may do.
-  set_thread_pointer(host_thread_pointer_);
+void scheduler::start_cluster() {
   const auto number = static_cast<std::uint64_t>(
-      (static_cast<__uint128_t>(started_++) * order_stride_ + order_offset_) % blocks_);
-  block& fresh = take_block(launch, number, chosen.lanes);
-  fresh.pace = 6 + static_cast<int>(random.below(8));
-  resident_.push_back(&fresh);
-  if (checks) checks->block_started(fresh);
+      (static_cast<__uint128_t>(started_++) * order_stride_ + order_offset_) % volume(clusters_));
+  const uint3 place = coordinates(number, clusters_);
+  const dim3 size = launch.cluster;
+  const auto first = static_cast<std::ptrdiff_t>(resident_.size());
+  for (std::uint64_t rank = 0; rank < volume(size); ++rank) {
+    const uint3 within = coordinates(rank, size);
+    const uint3 index{place.x * size.x + within.x, place.y * size.y + within.y, place.z * size.z + within.z};
+    resident_.push_back(&take_block(launch, index, chosen.lanes, run_));
+  }
+  std::for_each(resident_.begin() + first, resident_.end(), [&](block* fresh) {
+    fresh->cluster.assign(resident_.begin() + first, resident_.end());
+    fresh->pace = 6 + static_cast<int>(random.below(8));
+    route::start_block(*fresh);
+    fresh->shared.is_dirty &= checks != nullptr;
+    if (checks) checks->block_started(*fresh);
+  });
 }
 
+// Its shared memory lasts while another block of its cluster can name it.
 void scheduler::end_block(block& ended) {
-  if (checks) checks->block_ended(ended);
   resident_.erase(std::find(resident_.begin(), resident_.end(), &ended));
-  give_back_block(ended);
   hog_ = nullptr;
+  const std::vector<block*>& cluster = ended.cluster;
+  if (std::find_first_of(cluster.begin(), cluster.end(), resident_.begin(), resident_.end()) != cluster.end())
+    return;
+  for (block* member : cluster) {
+    if (checks) checks->block_ended(*member);
+    route::end_block(*member);
+    give_back_block(*member);
+  }
 }
 
-// Never inlined: the compiler must not carry a thread-local address across a change of thread pointer.
-[[gnu::noinline]] void scheduler::take_turn(block& current) {
-  upsweep_sim_block_index = current.index;
+
+void scheduler::take_turn(block& current) {
   // Threads that have something to do mostly go before those that spin.
   if (current.ready_warps == 0 || random.one_in(16)) {
     for (warp& group : current.warps) make_ready(group, std::exchange(group.spinning, 0));
@@ -167,51 +166,37 @@ void scheduler::end_block(block& ended) {
 
 void scheduler::run_warp(block& current, warp& lanes) {
   for (int burst = 1 << random.below(10); burst > 0 && lanes.ready != 0 && steps_ < turn_end_; --burst) {
-    thread& next = lanes.lanes[random.member_of(lanes.ready, chosen.lanes)];
-    lanes.ready &= ~lane_bit(next.lane);
+    const lane_set live = lanes.live;
     const std::uint64_t step = ++steps_;
-    resume(next);
+    const lane_set ran = route::run_lanes(lanes, random.member_of(lanes.ready, chosen.lanes));
+    if (checks) checks->thread_suspended();
     if (stopped_) return;
-    if (!(lanes.live & lane_bit(next.lane))) {
-      retire(next);
-    } else if (steps_ != step || is_time_to_look_for_cycles(steps_ - last_progress_)) {
-      // Beside a run that had to be preempted, the search costs little.
-      look_for_cycle(next);
-    }
+    // Beside a run that had to be preempted, the search costs little.
+    if (steps_ != step || is_time_to_look_for_cycles(steps_ - last_progress_))
+      for_each_lane(ran & lanes.live, [&](int lane) { look_for_cycle(lanes.lanes[lane]); });
+    steps_ += count_of(ran) - 1;
+    if (lanes.live != live) retire(lanes, live & ~lanes.live);
     if (lanes.ready == 0 && !stopped_) on_warp_at_rest(lanes);
     if (stopped_) return;
   }
   if (lanes.ready == 0) current.ready_warps &= ~lane_bit(lanes.index);
 }
 
-void scheduler::resume(thread& next) {
-  if (!next.stack) {
-    next.stack = take_stack();
-    next.context = fibers::make_fcontext(next.stack, stack_bytes, thread_main);
-  }
-  upsweep_sim_thread_index = next.index;
-  running = &next;
-  next.context = fibers::jump_fcontext(next.context, nullptr).fctx;
-  running = nullptr;
-  if (checks) checks->thread_suspended();
-}
-
-void scheduler::retire(thread& exited) {
-  give_back_stack(std::exchange(exited.stack, nullptr));
-  --exited.in_block->live;
+void scheduler::retire(warp& owner, lane_set exited) {
+  block& parent = block_of(owner);
+  parent.live -= count_of(exited);
+  if (owner.live == 0) parent.live_warps &= ~lane_bit(owner.index);
   note_progress();
-  on_thread_exit(exited);
+  complete_collectives_after_exit(owner);
+  release_barriers_after_exit(owner);
+  if (parent.live == 0 && checks) checks->block_exited(parent);
 }
 
-// A suspended thread's registers lie on its stack, so that holds all of its state but memory.
 void scheduler::look_for_cycle(thread& suspended) {
-  const char* bottom = static_cast<const char*>(suspended.context);
-  const std::size_t state =
-      std::hash<std::string_view>{}({bottom, static_cast<std::size_t>(suspended.stack - bottom)});
-  if (!suspended.states.is_watched(state + (checks ? checks->changes : 0))) return;
+  if (!suspended.states.is_watched(route::state_of(suspended) + (checks ? checks->changes : 0))) return;
   suspended.cycled_at = steps_;
-  // Only the checks see enough of memory to tell a spin on plain reads from work.
-  if (!checks) return;
+  // Unless writes are seen, a spin on plain reads cannot be told from work.
+  if (!checks && !result.used) return;
   warp& owner = *suspended.in_warp;
   owner.spinning |= owner.ready & lane_bit(suspended.lane);
   owner.ready &= ~owner.spinning;
@@ -224,17 +209,19 @@ std::uint64_t scheduler::idle_turns_of(const block& resident) const {
 void scheduler::after_idle_turn(block& idle) {
   if (std::none_of(idle.warps.begin(), idle.warps.end(),
                    [](const warp& group) { return group.spinning != 0; })) {
-    return stop(explain_mask_mismatch(idle));
+    return stop(explain_stuck_block(idle));
   }
   idle.idle_turns = idle_turns_of(idle) + 1;
   idle.idle_since = last_progress_;
-  if (chosen.unfair) hog_ = &idle;
+  // The blocks of a cluster or of a cooperative launch are promised to run together.
+  if (chosen.unfair && idle.cluster.size() == 1 && !launch.is_cooperative) hog_ = &idle;
   // Looking at every block is too slow to do on every turn.
   if (idle.idle_turns % stalled_turns != 0) return;
   const std::vector<block*> runnable = hog_ ? std::vector{hog_} : resident_;
   const auto all = [&](auto holds) { return std::all_of(runnable.begin(), runnable.end(), holds); };
   if (!all([&](const block* other) { return idle_turns_of(*other) >= stalled_turns; })) return;
-  if (!hog_ && started_ < blocks_ && room_ < most_room_) {
+  const std::uint64_t unstarted = volume(launch.grid) - started_ * volume(launch.cluster);
+  if (!hog_ && unstarted > 0 && room_ < most_room_) {
     room_ = std::min(2 * room_, most_room_);
     return;
   }
@@ -242,32 +229,23 @@ void scheduler::after_idle_turn(block& idle) {
   const auto may_end = [&](const thread& spinner) { return spinner.cycled_at <= last_progress_; };
   if (waited > hopeless_steps || (waited > 2 * suspicious_steps &&
                                   all([&](const block* other) { return !any_spinning(*other, may_end); }))) {
-    stop(explain_deadlock(idle, runnable, blocks_ - started_, chosen.unfair));
+    stop(explain_deadlock(idle, runnable, unstarted, hog_ != nullptr));
   }
 }
 
-void scheduler::wait() { scheduler_context = fibers::jump_fcontext(scheduler_context, nullptr).fctx; }
-
-void scheduler::rest_if(bool spins) {
-  warp& owner = *running->in_warp;
-  (spins ? owner.spinning : owner.ready) |= lane_bit(running->lane);
+void scheduler::rest(warp& owner, lane_set lanes, bool spin) {
+  (spin ? owner.spinning : owner.ready) |= lanes;
   // While others make progress, a spinning block should not take their time.
-  if (spins && steps_ - last_progress_ < recent_steps) turn_end_ = steps_;
-  wait();
+  if (spin && steps_ - last_progress_ < recent_steps) turn_end_ = steps_;
 }
 
-void scheduler::yield_after_signal() {
+void scheduler::note_signal() {
   if (random.one_in(4)) turn_end_ = steps_;
-  rest_if(false);
 }
 
-void scheduler::preempt() {
-  steps_ += steps_of_a_long_run;
-  rest_if(false);
-}
+void scheduler::note_long_run() { steps_ += steps_of_a_long_run; }
 
-bool scheduler::polled(const volatile void* address, std::uint64_t value) {
-  thread& self = *running;
+bool scheduler::polled(thread& self, const volatile void* address, std::uint64_t value) {
   const auto key = reinterpret_cast<std::uintptr_t>(address);
   const bool again = self.polls.is_watched(key);
   if (self.polls.key() != key) return false;
@@ -279,7 +257,29 @@ bool scheduler::polled(const volatile void* address, std::uint64_t value) {
 void scheduler::stop(std::optional<finding> why) {
   if (why) result.findings = {std::move(*why)};
   stopped_ = true;
-  if (running) wait();
+  route::abandon_lanes();
+}
+
+void scheduler::fail_in(const thread& self, const std::string& why) {
+  const uint3 index = self.in_block->index;
+  if (checks) checks->arrived(self.where, 0);
+  result.failure = fmt::format("{}, in block ({}, {}, {}), thread ({}, {}, {})", why, index.x, index.y, index.z,
+                               self.index.x, self.index.y, self.index.z);
+  stop({});
+}
+
+void scheduler::print(const thread& self, const std::string& text) {
+  result.printed += text;
+  if (checks) checks->printed(self, text);
+}
+
+void scheduler::found(finding fault) {
+  if (!goes_past_findings()) return stop(std::move(fault));
+  const auto known = std::find_if(result.passed.begin(), result.passed.end(), [&](const finding& other) {
+    return other.kind == fault.kind && other.where == fault.where;
+  });
+  if (known == result.passed.end()) return result.passed.push_back(std::move(fault));
+  ++known->times;
 }
 
 }  // namespace upsweep::sim::detail

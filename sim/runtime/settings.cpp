@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "runtime/fail.hpp"
-#include "runtime/report.hpp"
+#include "runtime/selection.hpp"
 
 namespace upsweep::sim {
 namespace {
@@ -25,6 +25,8 @@ T from_environment(const char* name, T otherwise) {
 }
 
 }  // namespace
+
+std::uint64_t detail::number_from_environment(const char* name) { return from_environment<std::uint64_t>(name, 0); }
 
 settings detail::settings_from_environment() {
   settings chosen;

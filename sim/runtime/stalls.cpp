@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "runtime/executable.hpp"
+#include "runtime/places.hpp"
 
 namespace upsweep::sim::detail {
 namespace {
@@ -14,13 +14,13 @@ constexpr const char* collective_names[] = {
     "__shfl_sync",       "__shfl_up_sync",    "__shfl_down_sync",  "__shfl_xor_sync",   "__ballot_sync",
     "__any_sync",        "__all_sync",        "__uni_sync",        "__match_any_sync",  "__match_all_sync",
     "__reduce_add_sync", "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync", "__reduce_or_sync",
-    "__reduce_xor_sync", "__syncwarp",        "__activemask"};
+    "__reduce_xor_sync", "__syncwarp", "a matrix instruction", "__activemask"};
 
 // Of two calls that wait for each other, the one to blame lies in a branch, which the layout of the source
 // shows. Failing that, it is the earlier one.
 bool is_more_suspect(site a, site b) {
-  const std::vector<source_line> first = source_lines(sites().addresses(a));
-  const std::vector<source_line> second = source_lines(sites().addresses(b));
+  const std::vector<source_line> first = lines_of(a);
+  const std::vector<source_line> second = lines_of(b);
   const auto [x, y] = std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend());
   if (x == first.rend() || y == second.rend()) return false;
   const auto innocence = [](const source_line& at) {
@@ -52,31 +52,7 @@ const thread* first_spinning(const block& resident) {
   return nullptr;
 }
 
-}  // namespace
-
-finding explain_stray_lanes(const warp& owner, lane_set strays) {
-  const thread& first = owner.lanes[lowest(strays)];
-  strays = lanes_where(owner, strays, [&](const thread& other) { return other.where == first.where; });
-  const bool one = count_of(strays) == 1;
-  finding found =
-      finding_by(first, fault::lane_not_in_mask, first.where,
-                 fmt::format("{} {} {}, which leaves {} out", name_lanes(strays), one ? "calls" : "call",
-                             name_call(first.asked), one ? "it" : "them"));
-  found.lanes = strays;
-  found.picture = {{"in the mask", first.asked.mask}, {"calling, left out", strays}};
-  found.help =
-      "a mask does not choose who receives a value: it names the lanes that make the call. Name every "
-      "calling lane, "
-      "as with a full mask, and choose afterwards with a condition; or branch so that only the mask's lanes "
-      "call";
-  if (lowest(strays) >= 32 && first.asked.mask >> 32 == 0)
-    found.help += ". A warp of 64 lanes needs a mask of 64 bits";
-  return found;
-}
-
-finding explain_mask_mismatch(const block& stuck) {
-  const warp& owner =
-      *std::find_if(stuck.warps.begin(), stuck.warps.end(), [](const warp& w) { return w.meeting != 0; });
+finding explain_mask_mismatch(const warp& owner) {
   const thread* first = nullptr;
   for_each_lane(owner.meeting, [&](int lane) {
     if (!first || is_more_suspect(owner.lanes[lane].where, first->where)) first = &owner.lanes[lane];
@@ -105,6 +81,66 @@ finding explain_mask_mismatch(const block& stuck) {
       "take the "
       "mask from a __ballot_sync of the branch's condition before it";
   return found;
+}
+
+finding explain_unfilled_barrier(const block& stuck) {
+  finding found;
+  for (int id = 0; id < barriers_of_a_block; ++id) {
+    const auto waits = [&](const warp& owner) { return owner.waiting_at[id] != 0; };
+    const auto owner = std::find_if(stuck.warps.begin(), stuck.warps.end(), waits);
+    if (owner == stuck.warps.end()) continue;
+    const thread& first = owner->lanes[lowest(owner->waiting_at[id])];
+    int arrived = 0;
+    for (const warp& other : stuck.warps) arrived += count_of(other.arrived_at[id]);
+    const int expected = stuck.barriers[id].threads > 0 ? stuck.barriers[id].threads : stuck.live;
+    std::string text = fmt::format("only {} of the {} threads that barrier {} waits for reach it", arrived, expected, id);
+    if (!found.message.empty()) {
+      found.notes.push_back({first.where, std::move(text)});
+      continue;
+    }
+    found = finding_by(first, fault::divergent_barrier, first.where, std::move(text));
+    found.lanes = owner->waiting_at[id];
+  }
+  found.help = "a barrier counts whole warps: make its count agree with the warps that name it, on every path";
+  return found;
+}
+
+}  // namespace
+
+finding explain_stray_lanes(const warp& owner, lane_set strays) {
+  const thread& first = owner.lanes[lowest(strays)];
+  strays = lanes_where(owner, strays, [&](const thread& other) { return other.where == first.where; });
+  const bool one = count_of(strays) == 1;
+  finding found =
+      finding_by(first, fault::lane_not_in_mask, first.where,
+                 fmt::format("{} {} {}, which leaves {} out", name_lanes(strays), one ? "calls" : "call",
+                             name_call(first.asked), one ? "it" : "them"));
+  found.lanes = strays;
+  found.picture = {{"in the mask", first.asked.mask}, {"calling, left out", strays}};
+  found.help =
+      "a mask does not choose who receives a value: it names the lanes that make the call. Name every "
+      "calling lane, "
+      "as with a full mask, and choose afterwards with a condition; or branch so that only the mask's lanes "
+      "call";
+  if (lowest(strays) >= 32 && first.asked.mask >> 32 == 0)
+    found.help += ". A warp of 64 lanes needs a mask of 64 bits";
+  return found;
+}
+
+finding explain_shuffle_width(const thread& caller, int width) {
+  finding found = finding_by(caller, fault::shuffle_width, caller.where,
+                             fmt::format("a shuffle has a width of {}, which is no power of two", width));
+  found.help =
+      "a GPU does not cut a warp into such groups: use a width of 2, 4, 8, 16 or 32, or work out each source "
+      "lane and shuffle across the whole warp";
+  return found;
+}
+
+finding explain_stuck_block(const block& stuck) {
+  for (const warp& owner : stuck.warps) {
+    if (owner.meeting != 0) return explain_mask_mismatch(owner);
+  }
+  return explain_unfilled_barrier(stuck);
 }
 
 finding explain_divergent_barrier(const thread& one, const thread& other) {

@@ -7,8 +7,9 @@ namespace upsweep::sim::detail {
 
 // Lanes that wait in a collective whose mask leaves them out.
 finding explain_stray_lanes(const warp& owner, lane_set strays);
-// For a block in which no thread is ready or spinning, and some wait in a collective.
-finding explain_mask_mismatch(const block& stuck);
+finding explain_shuffle_width(const thread& caller, int width);
+// For a block in which no thread is ready or spinning.
+finding explain_stuck_block(const block& stuck);
 finding explain_divergent_barrier(const thread& one, const thread& other);
 finding explain_deadlock(const block& idle, const std::vector<block*>& resident, std::uint64_t unstarted,
                          bool unfair);

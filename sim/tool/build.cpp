@@ -1,7 +1,10 @@
 #include "tool/build.hpp"
 
 #include <cctype>
+#include <set>
+#include <sstream>
 
+#include "runtime/toolkit_headers.hpp"
 #include "tool/assembly.hpp"
 #include "tool/rewrite.hpp"
 
@@ -17,7 +20,7 @@ const command keep_calls = {"-g1",
                             "-fno-tree-tail-merge",
                             "-fno-ipa-icf",
                             "-fno-builtin-printf",
-                            "-fno-extern-tls-init"};
+                            "-fno-extern-tls-init", "-Wno-attributes"};
 
 const command gpu_semantics = {"-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops",
                                "-fstack-clash-protection"};
@@ -27,12 +30,6 @@ const command see_accesses = {"-fsanitize=thread", "--param=tsan-distinguish-vol
 // The checks must see the accesses of the source: none invented, and none dropped with its variable.
 const command keep_accesses = {"-O1", "-fno-tree-loop-im", "-fno-tree-cselim",
                                "-fno-ipa-reference-addressable", "-fdata-sections"};
-
-std::string extension_of(const std::filesystem::path& file) {
-  std::string extension = file.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
 
 // A function for both sides is compiled once, as for the device.
 command prelude_for(const compilation& job) {
@@ -61,29 +58,50 @@ command instrumentation_for(const features& uses, bool checked) {
   return flags;
 }
 
-command operator+(command line, const command& more) { return line += more; }
+// The first that the preprocessor has entered.
+std::string toolkit_header_in(const std::string& preprocessed) {
+  std::set<std::filesystem::path> folders;
+  std::istringstream lines(preprocessed);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.rfind("# 1 \"", 0) != 0) continue;
+    const std::filesystem::path file = line.substr(5, line.rfind('"') - 5);
+    const bool is_new = folders.insert(file.parent_path()).second;
+    if (is_new && file.extension() != ".cu" && sim::detail::is_toolkit_header(file)) return file;
+  }
+  return {};
+}
 
 }  // namespace
+
+std::string extension_of(const std::filesystem::path& file) {
+  std::string extension = file.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
 
 bool holds_kernels(const std::filesystem::path& source) {
   return extension_of(source) == ".cu" || extension_of(source) == ".hip";
 }
 
-bool compile_for_simulator(const compilation& job) {
+compiled compile_for_simulator(const compilation& job) {
   const scratch_folder scratch;
   const std::string source = scratch / "source.ii";
   const std::string assembly = scratch / "code.s";
-  if (!run(job.compiler + prelude_for(job) + command{"-E", "-x", "c++", job.source, "-o", source}).ok())
-    return false;
+  const bool is_whole = run(job.compiler + prelude_for(job) + command{"-E", "-x", "c++", job.source}, {{}, source, job.messages}).ok();
+  const std::string preprocessed = read_file(source);
+  compiled result{false, false, toolkit_header_in(preprocessed)};
+  if (!is_whole) return result;
 
-  const rewritten plain = rewrite_source(read_file(source));
+  const rewritten plain = rewrite_source(preprocessed);
+  result.needs_ptx = plain.uses.ptx;
   write_file(source, plain.text);
   const command compile =
       job.compiler + keep_calls + gpu_semantics + instrumentation_for(plain.uses, job.checked);
-  if (!run(compile + command{"-S", "-x", "c++-cpp-output", source, "-o", assembly}).ok()) return false;
+  if (!run(compile + command{"-S", "-x", "c++-cpp-output", source, "-o", assembly}, {{}, {}, job.messages}).ok()) return result;
 
   write_file(assembly, rewrite_assembly(read_file(assembly), job.checked));
-  return run({job.compiler[0], "-c", assembly, "-o", job.object}).ok();
+  result.succeeded = run({job.compiler[0], "-c", assembly, "-o", job.object}).ok();
+  return result;
 }
 
 }  // namespace upsweep::tool

@@ -10,12 +10,19 @@ struct compilation {
   std::string source;
   std::string object;
   bool checked = true;
+  std::filesystem::path messages{};  // where the compiler's go, if not to standard error
+};
+
+struct compiled {
+  bool succeeded = false;
+  bool needs_ptx = false;      // if a thread gets to some place in it
+  std::string foreign_header{};  // one of the toolkit's own, which may be why GCC could not build it
 };
 
 // By its extension.
 bool holds_kernels(const std::filesystem::path& source);
+std::string extension_of(const std::filesystem::path& file);
 
-// False after a compile error, which the compiler has printed.
-bool compile_for_simulator(const compilation& job);
+compiled compile_for_simulator(const compilation& job);
 
 }  // namespace upsweep::tool

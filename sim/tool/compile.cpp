@@ -28,7 +28,7 @@ int main(int argc, char** argv) try {
   compilation job{line, {}, {}, mode == "checked"};
   job.source = take(job.compiler, "-c");
   job.object = take(job.compiler, "-o");
-  return (holds_kernels(job.source) ? compile_for_simulator(job) : run(line).ok()) ? 0 : 1;
+  return (holds_kernels(job.source) ? compile_for_simulator(job).succeeded : run(line).ok()) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "upsweep-sim-compile: %s\n", error.what());
   return 2;

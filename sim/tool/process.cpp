@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
+#include <future>
 #include <sstream>
 #include <system_error>
 
@@ -18,7 +20,7 @@ namespace {
 
 }  // namespace
 
-ending run(const command& line, const redirection& streams) {
+ending run(const command& line, const redirection& streams, const std::function<bool()>& may_go_on) {
   std::vector<char*> arguments;
   for (const std::string& word : line) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
@@ -34,9 +36,38 @@ ending run(const command& line, const redirection& streams) {
   const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw_system_error(error, "cannot run " + line[0]);
+  // It is reaped only afterwards, so its number cannot pass to another process before the kill.
+  const auto exited = std::async(std::launch::async, [child] {
+    siginfo_t ignored;
+    waitid(P_PID, child, &ignored, WEXITED | WNOWAIT);
+  });
+  while (may_go_on && exited.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
+    if (!may_go_on()) kill(child, SIGKILL);
+  }
+  exited.wait();
   int status = 0;
   if (waitpid(child, &status, 0) < 0) throw_system_error(errno, "cannot wait for " + line[0]);
   return WIFEXITED(status) ? ending{WEXITSTATUS(status), 0} : ending{0, WTERMSIG(status)};
+}
+
+std::string output_of(const command& line) {
+  const scratch_folder scratch;
+  run(line, {{}, scratch / "output", scratch / "errors"});
+  return read_file(scratch / "output");
+}
+
+std::filesystem::path find_program(const std::string& name) {
+  const auto can_run = [](const std::filesystem::path& file) {
+    std::error_code unreadable;
+    return is_regular_file(file, unreadable) && access(file.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos) return can_run(name) ? name : "";
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path ? path : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (const auto file = std::filesystem::path(folder.empty() ? "." : folder) / name; can_run(file)) return file;
+  }
+  return {};
 }
 
 std::string read_file(const std::filesystem::path& file) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ inline command& operator+=(command& line, const command& more) {
   return line;
 }
 
+inline command operator+(command line, const command& more) { return line += more; }
+
 struct ending {
   int code = 0;
   int signal = 0;
@@ -25,8 +28,12 @@ struct redirection {
   std::filesystem::path input, output, errors;
 };
 
-// Throws if the program cannot be started.
-ending run(const command& line, const redirection& streams = {});
+// Throws if the program cannot be started. `may_go_on` is asked several times a second, and may have it killed.
+ending run(const command& line, const redirection& streams = {}, const std::function<bool()>& may_go_on = {});
+// What a program prints, whether or not it succeeds.
+std::string output_of(const command& line);
+// As a shell would find it; empty if there is none.
+std::filesystem::path find_program(const std::string& name);
 
 std::string read_file(const std::filesystem::path& file);
 void write_file(const std::filesystem::path& file, const std::string& text);

@@ -65,6 +65,12 @@ class rewriter {
   }
   [[nodiscard]] std::size_t closing(std::size_t opening) const { return find_any(opening + 1, {}); }
 
+  [[nodiscard]] std::string text_of(std::size_t first, std::size_t end) const {
+    std::string text;
+    for (; first < end; ++first) text.append(tokens_[first].space.empty() ? "" : " ").append(at(first));
+    return text;
+  }
+
   void replace(std::size_t i, std::string text) {
     edited_[i].text = new_texts_.emplace_back(std::move(text));
   }
@@ -80,6 +86,7 @@ class rewriter {
         is_wide_vector(name) || (is_one_of(name, {"alignas", "aligned", "__aligned__"}) && at(i + 1) == "(");
     uses_.polling |= (name == "volatile" && !is_asm(at(i - 1))) ||
                      is_one_of(name, {"atomic", "atomic_ref"}) || name.substr(0, 9) == "__atomic_";
+    uses_.ptx |= name == "cudaLaunchCooperativeKernel" || (i < device_code_end_ && is_one_of(name, {"malloc", "new"}));
     uses_.converged_lanes |= is_one_of(at(i + 1), {"(", "<"}) &&
                              is_one_of(name, {"__builtin_amdgcn_wave_barrier", "__shfl", "__shfl_up",
                                               "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"});
@@ -91,6 +98,8 @@ class rewriter {
       if (spells(i, "<<<") && at(i - 1) != "operator") rewrite_launch(i);
     } else if (name == "__global__" || name == "__device__") {
       rewrite_function(i);
+    } else if (name == "__launch_bounds__") {
+      rewrite_bounds(i);
     } else if (name == "__shared__") {
       rewrite_shared(i);
     } else if (name == "__noinline__") {
@@ -105,9 +114,7 @@ class rewriter {
     const std::size_t last =
         find(first + 3, [&](std::size_t i) { return spells(i, ">>>(") || at(i) == ";"; });
     if (at(last) != ">") return;
-    std::string sizes;
-    for (std::size_t i = first + 3; i < last; ++i)
-      sizes.append(tokens_[i].space.empty() ? "" : " ").append(at(i));
+    const std::string sizes = text_of(first + 3, last);
     erase(first, last + 3);
     append(closing(last + 3), ", " + in_simulator + "start_kernel(" + sizes + ")");
   }
@@ -118,8 +125,17 @@ class rewriter {
     if (at(body) != "{") return;
     device_code_end_ = std::max(device_code_end_, closing(body));
     if (at(qualifier) != "__global__") return;
-    append(body, " " + in_simulator + "enter_kernel([=]() mutable {");
+    // A kernel is known by the function from which it hands over its body.
+    replace(qualifier, "__attribute__((noipa))");
+    prepend(body, "{ " + in_simulator + "enter_kernel([=]() mutable ");
     prepend(closing(body), "}); ");
+  }
+
+  void rewrite_bounds(std::size_t first) {
+    const std::size_t last = closing(first + 1);
+    const std::size_t body = find_any(last + 1, {"{", ";"});
+    if (at(body) == "{") append(body, " " + in_simulator + "keep_bounds" + text_of(first + 1, last + 1) + ";");
+    erase(first, last + 1);
   }
 
   void rewrite_shared(std::size_t qualifier) {
@@ -159,6 +175,7 @@ class rewriter {
     const std::size_t opening = find_any(first, {"("});
     const std::string_view code = at(opening + 1);
     if (code.substr(0, 1) != "\"" || (code == "\"\"" && at(opening + 2).substr(0, 1) != "\"")) return;
+    uses_.ptx |= tokens_[first].is_users;
     erase(first, closing(opening) + 1);
     replace(first, in_simulator + "refuse(\"inline PTX or other assembly\")");
   }

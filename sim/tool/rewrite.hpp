@@ -6,11 +6,12 @@
 
 namespace upsweep::tool {
 
-// What the user's own code mentions. Each needs an instrumentation that other files need not pay for.
+// What the user's own code mentions. Most need an instrumentation that other files need not pay for.
 struct features {
   bool wide_types = false;       // with more alignment than their members
   bool polling = false;          // volatile or C++ atomics
   bool converged_lanes = false;  // shuffles and votes with no mask
+  bool ptx = false;  // what only the PTX route can run, if a thread reaches it
 };
 
 struct rewritten {

@@ -151,6 +151,7 @@ int main() {
   cudaMallocManaged(&order, 33 * sizeof(int));
   order[0] = 0;
   arrive<<<1, 32>>>(order);
+  cudaDeviceSynchronize();
   std::ofstream log("orders", std::ios::app);
   for (int i = 1; i <= 32; ++i) log << order[i] << (i < 32 ? ',' : '\n');
 }

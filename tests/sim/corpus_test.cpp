@@ -1,35 +1,17 @@
 // Runs each kernel of the corpus in a process of its own, since a finding ends the program.
 #include <gtest/gtest.h>
 
-#include <numeric>
 #include <string>
 
-#include "corpus/corpus.hpp"
+#include "corpus/run.hpp"
 
 namespace {
-
-constexpr std::size_t array_bytes = array_items * sizeof(int);
-
-int* allocate(const std::vector<int>& items = {}) {
-  int* array = nullptr;
-  cudaMalloc(&array, array_bytes);
-  cudaMemcpy(array, items.data(), items.size() * sizeof(int), cudaMemcpyHostToDevice);
-  return array;
-}
 
 std::vector<int> run(const specimen& subject, bool mended, int seed) {
   const device_setup& setup = subject.setup;
   upsweep::sim::current_settings() = {
       setup.lanes, static_cast<std::uint64_t>(seed), setup.resident, setup.unfair, setup.out_of_order, false};
-  std::vector<int> items(array_items);
-  const std::vector<int> zeros = items;
-  std::iota(items.begin(), items.end(), 50);
-  const arrays given{allocate(items), allocate(zeros), allocate(zeros), allocate(zeros),
-                     allocate(),      allocate(items), items.data(),    mended};
-  cudaFree(given.freed);
-  upsweep::sim::launch(subject.kernel, setup.blocks, setup.threads, setup.shared_bytes, nullptr, given);
-  cudaMemcpy(items.data(), given.out, array_bytes, cudaMemcpyDeviceToHost);
-  return items;
+  return output_of(subject, mended);
 }
 
 [[noreturn]] void run_faulty(const specimen& subject) {
@@ -40,12 +22,7 @@ std::vector<int> run(const specimen& subject, bool mended, int seed) {
 
 [[noreturn]] void run_correct(const specimen& subject) {
   for (int seed = 1; seed <= 16; ++seed) {
-    const std::vector<int> out = run(subject, true, seed);
-    for (int i = 0; i < subject.outputs; ++i) {
-      if (out[i] == subject.expected(i)) continue;
-      std::fprintf(stderr, "seed %d: out[%d] is %d, not %d\n", seed, i, out[i], subject.expected(i));
-      std::_Exit(1);
-    }
+    if (!is_right(subject, run(subject, true, seed))) std::_Exit(1);
   }
   std::_Exit(0);
 }

@@ -34,8 +34,8 @@ UPSWEEP_HIDDEN status launch(void (*kernel)(Parameters...), dim3 blocks, dim3 th
 }
 
 template <class Kernel>
-UPSWEEP_HIDDEN status allow_shared_bytes(Kernel /*kernel*/, int /*bytes*/) {
-  return success;
+UPSWEEP_HIDDEN status allow_shared_bytes(Kernel kernel, int bytes) {
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
 
 // ---- Threads ----

@@ -29,6 +29,8 @@
 #define __match_any_sync __match_any_sync<unsigned long long>
 #define __match_all_sync __match_all_sync<unsigned long long>
 
+inline const bool upsweep_sim_is_hip = upsweep::sim::detail::allow_all_shared_memory();
+
 inline unsigned __lane_id() { return upsweep::sim::detail::own_lane(); }
 inline unsigned long long __lanemask_eq() { return 1ULL << __lane_id(); }
 inline unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }

@@ -50,8 +50,16 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, std::size_t byt
                                       cudaStream_t stream = nullptr) {
   return cudaMemcpyAsync(to, upsweep::sim::detail::within_symbol(symbol, offset, bytes), bytes, kind, stream);
 }
-#define cudaMemcpyToSymbol cudaMemcpyToSymbolAsync
-#define cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, std::size_t bytes, std::size_t offset = 0,
+                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+  return cudaMemcpy(upsweep::sim::detail::within_symbol(symbol, offset, bytes), from, bytes, kind);
+}
+template <class T>
+cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, std::size_t bytes, std::size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+  return cudaMemcpy(to, upsweep::sim::detail::within_symbol(symbol, offset, bytes), bytes, kind);
+}
 
 template <class... P>
 cudaError_t cudaLaunchKernel(void (*kernel)(P...), dim3 grid, dim3 block, void** arguments,
@@ -86,8 +94,9 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel
 }
 
 template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel /*kernel*/, cudaFuncAttribute /*attribute*/, int /*value*/) {
-  return cudaSuccess;
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+  return upsweep::sim::detail::allow_shared_bytes(reinterpret_cast<const void*>(kernel), value);
 }
 template <class Kernel>
 cudaError_t cudaFuncSetCacheConfig(Kernel /*kernel*/, cudaFuncCache /*preference*/) {

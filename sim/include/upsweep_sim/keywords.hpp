@@ -8,7 +8,6 @@
 #define __constant__
 #define __managed__
 #define __grid_constant__
-#define __launch_bounds__(...)
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
@@ -16,6 +15,7 @@
 #ifndef UPSWEEP_SIM_REWRITING
 #define __device__
 #define __global__
+#define __launch_bounds__(...)
 // Each resident block has its own thread-local storage.
 #define __shared__ thread_local
 #endif

@@ -11,7 +11,7 @@ struct closure {
   void (*run)(void* copy);
   const void* bytes;
   std::size_t size;
-  const void* kernel;  // an address in the kernel's code, which names it in reports
+  const void* kernel;  // its address
   bool is_entered;     // `run` is the kernel's body, and not a call of the kernel
 };
 
@@ -22,6 +22,10 @@ template <class F>
 
 cudaError_t enqueue_kernel(const closure& body, dim3 grid, dim3 block, std::size_t shared_bytes,
                            cudaStream_t stream);
+
+cudaError_t allow_shared_bytes(const void* kernel, int bytes, std::size_t static_bytes = 0);
+// For the whole program: kernels need not ask for more than 48 KiB, as under HIP.
+bool allow_all_shared_memory();
 
 template <class... P>
 cudaError_t launch_converted(void (*kernel)(P...), dim3 grid, dim3 block, std::size_t shared_bytes,
@@ -38,6 +42,13 @@ cudaError_t launch_converted(void (*kernel)(P...), dim3 grid, dim3 block, std::s
 bool starts_thread();
 void hold_kernel(const closure& body);
 void start_kernel(dim3 grid, dim3 block, std::size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+
+// The arguments of __launch_bounds__.
+void bound_threads(unsigned most);
+template <class... Hints>
+void keep_bounds(unsigned most, Hints... /*hints*/) {
+  bound_threads(most);
+}
 
 template <class F>
 UPSWEEP_SIM_INLINE void enter_kernel(F body) {

@@ -30,6 +30,7 @@ enum class collective : std::uint8_t {
   reduce_or,
   reduce_xor,
   sync,
+  matrix,
   active_mask,
 };
 enum class barrier : std::uint8_t { plain, count, all, any };
@@ -39,6 +40,8 @@ enum class scope : std::uint8_t { block, device };
 std::uint64_t meet(collective kind, std::uint64_t mask, std::uint64_t word, int source = 0);
 // The same among the lanes that arrive together, for intrinsics that take no mask.
 std::uint64_t meet_converged(collective kind, std::uint64_t word, int source = 0);
+// Reports a shuffle among groups of lanes that a warp cannot be cut into.
+void reject_width(int width);
 int sync_block(barrier kind, bool vote);
 void fence(scope reach);
 [[noreturn]] void trap();
@@ -82,7 +85,7 @@ UPSWEEP_SIM_INLINE void store_relaxed(std::uint32_t* address, std::uint32_t valu
   detail::atomic_store(address, 4, value);
 }
 
-// Copies 4, 8 or 16 bytes, aligned to their number, which land only when the calling thread waits.
+// Copies 4, 8 or 16 bytes, aligned to their number, which no thread may use until the calling thread waits.
 void copy_async(void* shared, const void* global, std::size_t bytes);
 void wait_for_copies();
 

@@ -21,7 +21,8 @@ inline int rank_in_block() {
 inline int own_lane() { return rank_in_block() & (warpSize - 1); }
 
 // As PTX's `shfl` picks it: a source outside the caller's segment is the caller.
-inline int source_lane(collective kind, int operand, int width) {
+UPSWEEP_SIM_INLINE int source_lane(collective kind, int operand, int width) {
+  if ((width & (width - 1)) != 0) reject_width(width);
   const int lane = own_lane();
   const int all = warpSize - 1;
   const int segment_bits = (warpSize - width) & all;

@@ -1,5 +1,11 @@
 // Threads that pass data through flags, tickets and locks, in the ways that CUDA allows.
+#ifdef UPSWEEP_SIMULATOR
 #include <atomic>
+namespace standard = std;
+#else
+#include <cuda/std/atomic>
+namespace standard = cuda::std;
+#endif
 
 #include "corpus.hpp"
 
@@ -151,13 +157,13 @@ __global__ void compare_and_swap_from_a_plain_read(arrays a) {
 LEGAL(compare_and_swap_from_a_plain_read, (3, 16), 1, 96);
 
 __global__ void release_and_acquire(arrays a) {
-  auto& ready = *reinterpret_cast<std::atomic<int>*>(a.flags);
+  auto& ready = *reinterpret_cast<standard::atomic<int>*>(a.flags);
   if (blockIdx.x == 1) {
     a.fresh[0] = 13;
-    ready.store(1, std::memory_order_release);
+    ready.store(1, standard::memory_order_release);
     return;
   }
-  while (ready.load(std::memory_order_acquire) == 0) __nanosleep(20);
+  while (ready.load(standard::memory_order_acquire) == 0) __nanosleep(20);
   a.out[0] = a.fresh[0];
 }
 LEGAL(release_and_acquire, (2, 1), 1, 13);
