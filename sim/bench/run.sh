@@ -3,11 +3,13 @@
 set -euo pipefail
 check=${1:?usage: run.sh PATH/TO/upsweep-check}
 here=$(dirname "$0")
-TIMEFORMAT='  built and run in %R s (processor: %U s user, %S s system)'
+TIMEFORMAT='built and run in %R s (processor: %U s user, %S s system)'
 
-echo "Device scan of int, unchecked"
-time "$check" --unchecked "$here/scan.cu"
-echo "Device scan of int, checked"
-time "$check" --schedules 1 "$here/scan.cu"
-echo "A small program, checked under the default schedules"
-time "$check" "$here/small.cu"
+for route in source ptx; do
+  echo "Unchecked, via $route"
+  "$check" --via $route --unchecked "$here/kernels.cu"
+  echo "Checked, via $route"
+  "$check" --via $route --schedules 1 "$here/kernels.cu"
+  echo "A small program under the default schedules, via $route"
+  time "$check" --via $route "$here/small.cu"
+done

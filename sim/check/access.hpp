@@ -41,6 +41,8 @@ inline std::uint32_t short_number(const block& of) {
 template <class F>
 [[gnu::always_inline]] inline void with_size(std::size_t bytes, F use) {
   if (bytes == 4) return use(std::integral_constant<std::size_t, 4>{});
+  if (bytes == 1) return use(std::integral_constant<std::size_t, 1>{});
+  if (bytes == 2) return use(std::integral_constant<std::size_t, 2>{});
   if (bytes == 8) return use(std::integral_constant<std::size_t, 8>{});
   if (bytes == 16) return use(std::integral_constant<std::size_t, 16>{});
   use(bytes);

@@ -113,7 +113,8 @@ class investigation {
 
   variation vary(char stand_in, std::uint64_t varied, std::size_t most_stretches = every_value) {
     variation tried{
-        std::make_unique<checker>(launch_, chosen_.lanes, watched_, experiment{false, stand_in, varied, {}}), {}};
+        std::make_unique<checker>(launch_, chosen_.lanes, watched_, experiment{false, stand_in, varied, {}}),
+        {}};
     tried.checks->events.to_follow = &first_->events;
     tried.checks->events.most_stretches = most_stretches;
     run(*tried.checks);
@@ -165,7 +166,8 @@ class investigation {
 
 }  // namespace
 
-outcome run_checked(const kernel_launch& launch, const settings& chosen, std::uint64_t seed, footprint& touched) {
+outcome run_checked(const kernel_launch& launch, const settings& chosen, std::uint64_t seed,
+                    footprint& touched) {
   return investigation(launch, chosen, seed).conclude(touched);
 }
 

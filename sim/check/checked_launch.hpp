@@ -7,6 +7,7 @@
 namespace upsweep::sim::detail {
 
 // Memory is left as one run leaves it.
-outcome run_checked(const kernel_launch& launch, const settings& chosen, std::uint64_t seed, footprint& touched);
+outcome run_checked(const kernel_launch& launch, const settings& chosen, std::uint64_t seed,
+                    footprint& touched);
 
 }  // namespace upsweep::sim::detail

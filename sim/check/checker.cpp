@@ -13,6 +13,7 @@ namespace upsweep::sim::detail {
 namespace {
 
 constexpr std::uint8_t written = chunk::readable | chunk::writable | chunk::defined;
+constexpr std::size_t most_put_off_reads = 8192;
 
 // Calls `visit(first, count)` for the part of a range in each chunk.
 template <class F>
@@ -59,10 +60,11 @@ void notice_unseen_writes(chunk& in, std::size_t word_start) {
 ordering* active_order() { return active->checks ? active->checks->order() : nullptr; }
 
 finding explain_bad_access(const thread& self, const memory_access& access) {
-  finding found = finding_by(
-      self, fault::out_of_bounds, access.where,
-      fmt::format("thread {} {} {} {} at {}", self.rank, access.writes ? "writes" : "reads", access.bytes,
-                  access.bytes == 1 ? "byte" : "bytes", describe(access.address, *self.in_block, active->launch)));
+  finding found =
+      finding_by(self, fault::out_of_bounds, access.where,
+                 fmt::format("thread {} {} {} {} at {}", self.rank, access.writes ? "writes" : "reads",
+                             access.bytes, access.bytes == 1 ? "byte" : "bytes",
+                             describe(access.address, *self.in_block, active->launch)));
   const allocation* near = allocation_near(access.address);
   if (near && near->freed) {
     found.help = "free the memory only after the last kernel that uses it";
@@ -99,11 +101,12 @@ inline chunk& checker::chunk_for(const thread& self, const char* address, bool w
   return in;
 }
 
-[[gnu::always_inline]] inline bool checker::visit_chunk(const thread& self, const memory_access& access, chunk& in,
-                                                        std::size_t offset, std::size_t bytes, const stamp& now,
-                                                        std::uint32_t horizon) {
+[[gnu::always_inline]] inline bool checker::visit_chunk(const thread& self, const memory_access& access,
+                                                        chunk& in, std::size_t offset, std::size_t bytes,
+                                                        const stamp& now, std::uint32_t horizon) {
   std::uint8_t* flags = &in.flags[offset];
-  const bool is_foreign = in.owner && in.owner != self.in_block && in.owner->cluster[0] != self.in_block->cluster[0];
+  const bool is_foreign =
+      in.owner && in.owner != self.in_block && in.owner->cluster[0] != self.in_block->cluster[0];
   const std::uint8_t common = is_foreign ? 0 : flags_of_all(flags, bytes);
   if (!(common & (access.writes ? chunk::writable : chunk::readable))) {
     refuse_access(self, access, in, offset, is_foreign ? 0 : bytes);
@@ -111,6 +114,7 @@ inline chunk& checker::chunk_for(const thread& self, const char* address, bool w
   }
   if (common & chunk::untracked) return false;
   if (races) {
+    if (in.put_off_time >= horizon && (access.writes || access.kind != strength::plain)) catch_up(*in.owner);
     if (in.base + offset == access.address) races->begin(self, access, events.length());
     races->check(self, access, in, offset, bytes, now, horizon);
   }
@@ -158,41 +162,116 @@ bool checker::access(const thread& self, const memory_access& access) {
   return reads_stand_in;
 }
 
+[[gnu::noinline]] void checker::visit_slowly(const thread& self, const memory_access& access, chunk& in,
+                                             const stamp& now, std::uint32_t horizon) {
+  with_size(access.bytes, [&](auto bytes) __attribute__((always_inline)) {
+    visit_chunk(self, access, in, access.address - in.base, bytes, now, horizon);
+  });
+  if (plan_.stale) follow_stale_read(self, access, *plan_.stale);
+}
+
 template <bool Writes, class Size>
-void checker::visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, Size bytes,
-                          const char* values) {
-  access.writes = Writes;
-  access.kind = strength::plain;
-  stamp now = races ? races->order.stamp_now(*owner.lanes, access) : stamp{};
+void checker::visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access,
+                          Size bytes, const char* values) {
+  std::array<stamp, 32> stamps;
+  stamps.fill(races ? races->order.stamp_now(*owner.lanes, access) : stamp{});
+  for (unsigned lane = 0; lane < stamps.size(); ++lane) stamps[lane].rank += lane;
   while (lanes != 0) {
     chunk& in = chunk_for(owner.lanes[lowest(lanes)], addresses[lowest(lanes)], Writes);
     const std::uint32_t horizon = races ? races->order.horizon(in.owner) : 0;
-    for (; lanes != 0; lanes &= lanes - 1) {
+    const std::uint8_t mark = in.owner ? written : written | chunk::output;
+    const bool may_be_lone =
+        races && (!in.owner || in.owner == &block_of(owner)) && !(Writes && access.is_aggregate && !in.owner);
+    const auto is_ready = [&] {
+      return may_be_lone && std::size_t{1} << in.grain_bits == bytes &&
+             (Writes ? !in.writes.empty() && in.put_off_time < horizon : !in.reads.empty());
+    };
+    for (bool is_quick = is_ready(); lanes != 0; lanes &= lanes - 1) {
       const int lane = lowest(lanes);
-      const auto offset = static_cast<std::size_t>(addresses[lane] - in.base);
+      char* address = addresses[lane];
+      const auto offset = static_cast<std::size_t>(address - in.base);
       if (offset >= chunk::size) break;
-      const thread& self = owner.lanes[lane];
-      access.address = addresses[lane];
-      now.rank = self.rank & 1023;
-      visit_chunk(self, access, in, offset, bytes, now, horizon);
-      if (plan_.stale) follow_stale_read(self, access, *plan_.stale);
+      constexpr std::uint8_t needed = Writes ? chunk::writable : chunk::readable | chunk::defined;
+      const bool is_lone =
+          is_quick && (flags_of_all(&in.flags[offset], bytes) & (needed | chunk::untracked)) == needed &&
+          races->check_lone<Writes>(owner.lanes[lane], address, in, offset / bytes, stamps[lane], horizon);
+      if (is_lone && Writes) std::memset(&in.flags[offset], mark, bytes);
+      if (!is_lone) {
+        access.address = address;
+        visit_slowly(owner.lanes[lane], access, in, stamps[lane], horizon);
+        is_quick = is_ready();
+      }
       if constexpr (Writes) {
-        const bool changed = std::memcmp(access.address, values + lane * bytes, bytes) != 0;
-        std::memcpy(access.address, values + lane * bytes, bytes);
+        const bool changed = std::memcmp(address, values + lane * bytes, bytes) != 0;
+        std::memcpy(address, values + lane * bytes, bytes);
         changes += changed;
-        if (races) races->write_landed(changed);
+        if (!is_lone && races) races->write_landed(changed);
       }
     }
   }
+}
+
+// False unless the bytes are all defined, and have not been written since the last barrier.
+bool checker::put_off(const warp& owner, lane_set lanes, char* const* addresses,
+                      const memory_access& access) {
+  const block& parent = block_of(owner);
+  if (!parent.shared.holds(addresses[lowest(lanes)]) || parent.cluster.size() > 1) return false;
+  const std::uint32_t horizon = races->order.horizon(&parent);
+  std::vector<put_off_read>& log = put_off_[parent.slot];
+  if (!log.empty() && log.back().made.time < horizon) log.clear();
+  if (log.size() == most_put_off_reads) catch_up(parent);
+  put_off_read& added = log.emplace_back(put_off_read{&owner,
+                                                      lanes,
+                                                      races->order.stamp_now(*owner.lanes, access),
+                                                      static_cast<std::uint32_t>(access.bytes),
+                                                      {}});
+  bool is_quiet = true;
+  with_size(access.bytes, [&](auto bytes) {
+    while (lanes != 0 && (is_quiet = is_quiet && parent.shared.holds(addresses[lowest(lanes)]))) {
+      chunk& in = memory.chunk_at(addresses[lowest(lanes)], parent);
+      const std::uint8_t* flags = in.flags.data();
+      std::uint8_t common = written;
+      for (; lanes != 0; lanes &= lanes - 1) {
+        const auto offset = static_cast<std::size_t>(addresses[lowest(lanes)] - in.base);
+        if (offset >= chunk::size) break;
+        common &= flags_of_all(flags + offset, bytes);
+      }
+      is_quiet = common == written && in.write_time < horizon;
+      if (is_quiet) in.put_off_time = added.made.time;
+    }
+  });
+  for (std::size_t lane = 0; lane < added.offsets.size(); ++lane)
+    added.offsets[lane] = static_cast<std::uint32_t>(addresses[lane] - parent.shared.start);
+  if (!is_quiet) log.pop_back();
+  return is_quiet;
+}
+
+void checker::catch_up(const block& owner) {
+  const std::uint32_t horizon = races->order.horizon(&owner);
+  for (const put_off_read& read : put_off_[owner.slot]) {
+    for_each_lane(read.made.time < horizon ? 0 : read.lanes, [&](int lane) {
+      const memory_access access{owner.shared.start + read.offsets[lane], read.bytes, read.made.where, false};
+      chunk& in = memory.chunk_at(access.address, owner);
+      in.put_off_time = 0;
+      stamp made = read.made;
+      made.rank += lane;
+      races->begin(read.owner->lanes[lane], access, events.length());
+      races->check(read.owner->lanes[lane], access, in, access.address - in.base, access.bytes, made,
+                   horizon);
+    });
+  }
+  put_off_[owner.slot].clear();
 }
 
 void checker::lanes_access(const warp& owner, lane_set lanes, char* const* addresses, memory_access access,
                            const char* values) {
   settle_write();
   std::uint64_t digest = lanes;
-  for_each_lane(lanes, [&](int lane) { digest += reinterpret_cast<std::uintptr_t>(addresses[lane]) * (2 * lane + 1); });
+  for_each_lane(lanes,
+                [&](int lane) { digest += reinterpret_cast<std::uintptr_t>(addresses[lane]) << lane; });
   add_event(access.where, false, digest);
   memory.accesses += count_of(lanes);
+  if (lanes == 0 || (races && !access.writes && put_off(owner, lanes, addresses, access))) return;
   with_size(access.bytes, [&](auto bytes) {
     access.writes ? visit_lanes<true>(owner, lanes, addresses, access, bytes, values)
                   : visit_lanes<false>(owner, lanes, addresses, access, bytes, values);
@@ -305,6 +384,7 @@ void checker::printed(const thread& self, const std::string& text) {
 void checker::block_started(block& started) {
   memory.block_started(started);
   if (!races) return;
+  put_off_.resize(std::max<std::size_t>(put_off_.size(), started.slot + 1));
   races->block_started(started);
   races->order.block_started(started);
 }

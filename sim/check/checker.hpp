@@ -24,9 +24,10 @@ class checker {
 
   // An access that is about to happen. Returns whether it reads a stand-in.
   bool access(const thread& self, const memory_access& access);
-  // A plain access by each of some lanes, at addresses that are aligned to its size. For a write, `values`
+  // A plain access by each of some lanes, at 32 addresses that are aligned to its size. For a write, `values`
   // holds each lane's bytes in turn, and they are stored here.
-  void lanes_access(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, const char* values);
+  void lanes_access(const warp& owner, lane_set lanes, char* const* addresses, memory_access access,
+                    const char* values);
   // Null unless reads of this allocation need only their bounds checked. The caller then adds them.
   unwatched_reads* unwatched(const allocation& source, site where, std::uint64_t digest);
   void flag_read(const thread& self, const void* address);
@@ -53,9 +54,9 @@ class checker {
   std::optional<race_finder> races;
   std::uint64_t changes = 0;  // writes that changed memory
   std::uint64_t undefined_values = 0;
-  std::optional<finding> last_varied;  // the last undefined value that this run varied
+  std::optional<finding> last_varied;      // the last undefined value that this run varied
   const allocation* must_watch = nullptr;  // which ended the run
-  bool reader_waited = false;          // the answer to a stale read
+  bool reader_waited = false;              // the answer to a stale read
 
  private:
   struct saved_bytes {
@@ -64,13 +65,29 @@ class checker {
     std::array<char, 64> bytes{};
   };
 
+  // Most reads of shared memory lie between two barriers with no write near them. So their histories are put
+  // off, until a write shows that they are needed or a barrier that they are not.
+  struct put_off_read {
+    const warp* owner;
+    lane_set lanes;
+    stamp made;
+    std::uint32_t bytes;
+    std::array<std::uint32_t, 32> offsets;
+  };
+
+  bool put_off(const warp& owner, lane_set lanes, char* const* addresses, const memory_access& access);
+  void catch_up(const block& owner);
   void add_event(site where, bool is_output, std::uint64_t detail);
   chunk& chunk_for(const thread& self, const char* address, bool writes);
-  bool visit_chunk(const thread& self, const memory_access& access, chunk& in, std::size_t offset, std::size_t bytes,
-                   const stamp& now, std::uint32_t horizon);
-  void refuse_access(const thread& self, const memory_access& access, const chunk& in, std::size_t offset, std::size_t bytes);
+  bool visit_chunk(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
+                   std::size_t bytes, const stamp& now, std::uint32_t horizon);
+  void visit_slowly(const thread& self, const memory_access& access, chunk& in, const stamp& now,
+                    std::uint32_t horizon);
+  void refuse_access(const thread& self, const memory_access& access, const chunk& in, std::size_t offset,
+                     std::size_t bytes);
   template <bool Writes, class Size>
-  void visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access, Size bytes, const char* values);
+  void visit_lanes(const warp& owner, lane_set lanes, char* const* addresses, memory_access access,
+                   Size bytes, const char* values);
   bool supply_stand_ins(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
                         std::size_t bytes);
   char next_stand_in() { return undefined_values++ < plan_.varied ? plan_.stand_in : char{0}; }
@@ -78,6 +95,7 @@ class checker {
   void follow_stale_read(const thread& self, const memory_access& access, const stale_read& stale);
 
   experiment plan_;
+  std::vector<std::vector<put_off_read>> put_off_;  // by slot
   saved_bytes before_write_;
   saved_bytes behind_stale_read_;
   const thread* stale_reader_ = nullptr;

@@ -66,7 +66,8 @@ void chunk::pack() {
   std::memcpy(plain.data(), flags.data(), size);
   std::vector<std::uint8_t>().swap(flags);
   const char* end = put_differences(reads, put_differences(writes, plain.data() + size));
-  packed_.assign(small.data(), LZ4_compress_default(plain.data(), small.data(), static_cast<int>(end - plain.data()), small.size()));
+  packed_.assign(small.data(), LZ4_compress_default(plain.data(), small.data(),
+                                                    static_cast<int>(end - plain.data()), small.size()));
 }
 
 void chunk::unpack() {
@@ -75,7 +76,8 @@ void chunk::unpack() {
   flags.resize(size);
   std::memcpy(flags.data(), plain.data(), size);
   const std::size_t grains = size >> grain_bits;
-  take_differences(reads, had_reads_ ? grains : 0, take_differences(writes, had_writes_ ? grains : 0, plain.data() + size));
+  take_differences(reads, had_reads_ ? grains : 0,
+                   take_differences(writes, had_writes_ ? grains : 0, plain.data() + size));
 }
 
 }  // namespace upsweep::sim::detail

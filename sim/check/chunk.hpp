@@ -27,6 +27,9 @@ struct chunk {
   bool in_use = false;           // shared: by the block that is now in the owner's slot; global: not packed
   bool is_whole = false;         // lies within one allocation or shared variable
   bool is_written = false;
+  // For shared memory: when it was last written, and when a read of it was last put off.
+  std::uint32_t write_time = 0;
+  std::uint32_t put_off_time = 0;
   std::vector<std::uint8_t> flags;
   // If the run may have changed the bytes: as it found them; while it is taken back, as it left them.
   std::unique_ptr<std::array<char, size>> other_bytes;

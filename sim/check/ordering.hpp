@@ -21,7 +21,7 @@ class ordering {
             static_cast<std::uint32_t>(access.kind) & 3};
   }
 
-  bool precedes(const stamp& earlier, const thread& self) {
+  [[gnu::always_inline]] bool precedes(const stamp& earlier, const thread& self) {
     if (earlier.time == 0) return true;
     if (earlier.block_number == short_number(*self.in_block)) {
       const block_clock& clock = blocks_[self.in_block->slot];
@@ -87,7 +87,7 @@ class ordering {
     std::uint32_t start_time = 0;
     std::unordered_map<const void*, phases> points;
     std::uint32_t barrier_time = 0;  // or its start, before the first
-    bool has_views = false;  // some thread has one of its own
+    bool has_views = false;          // some thread has one of its own
     view common{};
     std::vector<view> threads;
     std::vector<warp_clock> warps;

@@ -54,7 +54,9 @@ void race_finder::record_exit(const block& owner, const stamp& visitor, const ch
   found.block_number = visitor.block_number;
   found.warp_index = visitor.rank / lanes_;
   found.lanes = lane_bit(visitor.rank % lanes_);
-  found.help = "a block's shared memory ends with it: have every block of the cluster call cluster.sync() before it exits";
+  found.help =
+      "a block's shared memory ends with it: have every block of the cluster call cluster.sync() before it "
+      "exits";
 }
 
 void race_finder::begin_flag_access(const thread& self, const memory_access& access) {
@@ -63,11 +65,14 @@ void race_finder::begin_flag_access(const thread& self, const memory_access& acc
     feeds_an_atomic_.insert(own.read_at);
   if (access.writes) {
     own.polled = nullptr;
-    last_flag_write_[short_number(*self.in_block)] = event_;
+    // Only a volatile write can have gone ahead of the flag.
+    if (access.kind == strength::is_volatile || !volatile_writes_.empty())
+      last_flag_write_[short_number(*self.in_block)] = event_;
     if (access.kind != strength::is_volatile) return;
     std::uint64_t before = 0;
     std::memcpy(&before, access.address, std::min(access.bytes, sizeof before));
-    volatile_write& last = volatile_writes_.try_emplace(access.address, volatile_write{before, 0, 0, false}).first->second;
+    volatile_write& last =
+        volatile_writes_.try_emplace(access.address, volatile_write{before, 0, 0, false}).first->second;
     last = {last.first_bits, before, event_, order.has_fenced(self)};
     return;
   }
@@ -86,7 +91,8 @@ void race_finder::prepare(chunk& in, std::size_t offset, std::size_t bytes, bool
 }
 
 // Whoever has seen a flag's value comes after the write of it, with no fence, and may reset it.
-void race_finder::follow_write(const thread& self, const memory_access& access, const chunk& in, std::size_t grain) {
+void race_finder::follow_write(const thread& self, const memory_access& access, const chunk& in,
+                               std::size_t grain) {
   const stamp& write = in.writes[grain];
   const auto observes = [&](const stamp& read) {
     return read.time >= write.time && read.how() != strength::plain && order.precedes(read, self);
@@ -97,12 +103,15 @@ void race_finder::follow_write(const thread& self, const memory_access& access, 
   consider({&self, access, write, in.owner != nullptr});
 }
 
-void race_finder::check_in_flight(const thread& self, const memory_access& access, const chunk& in, std::size_t offset) {
+void race_finder::check_in_flight(const thread& self, const memory_access& access, const chunk& in,
+                                  std::size_t offset) {
   consider({&self, access, in.writes[offset >> in.grain_bits], true, true});
 }
 
-void race_finder::copy_landed(const thread& waiter, const memory_access& write, chunk& in, std::size_t offset, std::size_t bytes) {
+void race_finder::copy_landed(const thread& waiter, const memory_access& write, chunk& in, std::size_t offset,
+                              std::size_t bytes) {
   if (in.writes.empty()) return;
+  in.write_time = order.stamp_now(waiter, write).time;
   const std::size_t first = offset >> in.grain_bits;
   std::fill_n(&in.writes[first], bytes >> in.grain_bits, order.stamp_now(waiter, write));
   if (!in.reads.empty()) std::fill_n(&in.reads[first], bytes >> in.grain_bits, read_pair{});
@@ -192,10 +201,11 @@ finding race_finder::explain(const conflict& pair) {
   found.notes = {{second.where, fmt::format("{} writes {} here", who(second),
                                             describe(pair.access.address, *self.in_block, launch_))}};
   if (pair.is_in_flight) {
-    found.message = fmt::format("{} {} shared memory that an asynchronous copy may still be writing", who(first),
-                                verb(both_write, first.how()));
+    found.message = fmt::format("{} {} shared memory that an asynchronous copy may still be writing",
+                                who(first), verb(both_write, first.how()));
     found.help =
-        "a barrier does not wait for a copy: wait for its group before the barrier, or for its mbarrier before "
+        "a barrier does not wait for a copy: wait for its group before the barrier, or for its mbarrier "
+        "before "
         "the access";
   } else if (order.lacks_only_own_fence(pair.other, self)) {
     found.help =

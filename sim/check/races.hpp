@@ -5,8 +5,8 @@
 #include <optional>
 #include <unordered_set>
 
-#include "check/ordering.hpp"
 #include "check/chunk.hpp"
+#include "check/ordering.hpp"
 #include "runtime/finding.hpp"
 
 namespace upsweep::sim::detail {
@@ -33,7 +33,7 @@ class race_finder {
   // Whatever other blocks have done to its shared memory must come first.
   void block_exited(const block& exited);
   // Once for each access, and then `check` for each chunk that it touches.
-  void begin(const thread& self, const memory_access& access, std::uint64_t event) {
+  [[gnu::always_inline]] void begin(const thread& self, const memory_access& access, std::uint64_t event) {
     event_ = event;
     if (access.kind != strength::plain) return begin_flag_access(self, access);
     habit& own = habit_of(self);
@@ -41,12 +41,38 @@ class race_finder {
     if (!access.writes) own.read_at = access.where;
   }
   // `now` is the access's stamp, and `horizon` is that of the chunk.
-  void check(const thread& self, const memory_access& access, chunk& in, std::size_t offset, std::size_t bytes,
-             const stamp& now, std::uint32_t horizon);
+  void check(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
+             std::size_t bytes, const stamp& now, std::uint32_t horizon);
+  // The commonest case of `begin` and `check`, for a plain access of one grain that only its own thread's
+  // come near. False if it has done nothing.
+  template <bool Writes>
+  [[gnu::always_inline]] bool check_lone(const thread& self, char* address, chunk& in, std::size_t grain,
+                                         const stamp& now, std::uint32_t horizon) {
+    const auto is_harmless = [&](const stamp& old) {
+      return old.time < horizon ||
+             (old.rank == now.rank && old.block_number == now.block_number && old.how() == strength::plain);
+    };
+    if (!in.writes.empty() && !is_harmless(in.writes[grain])) return false;
+    if (!in.reads.empty() &&
+        !(is_harmless(in.reads[grain][0]) && (!Writes || is_harmless(in.reads[grain][1]))))
+      return false;
+    habit& own = habit_of(self);
+    if constexpr (Writes) {
+      own.written = address;
+      in.writes[grain] = now;
+      in.write_time = now.time;
+    } else {
+      own.read = address;
+      own.read_at = now.where;
+      in.reads[grain][0] = now;
+    }
+    return true;
+  }
   // For an access to the target of a copy that nobody has waited for.
   void check_in_flight(const thread& self, const memory_access& access, const chunk& in, std::size_t offset);
   // Makes it the last write of these bytes, and forgets their reads.
-  void copy_landed(const thread& waiter, const memory_access& write, chunk& in, std::size_t offset, std::size_t bytes);
+  void copy_landed(const thread& waiter, const memory_access& write, chunk& in, std::size_t offset,
+                   std::size_t bytes);
   // A write's races are held back until its value is known.
   void write_landed(bool changed_memory) {
     if (!held_back_.empty()) settle_held_back(changed_memory);
@@ -94,8 +120,10 @@ class race_finder {
 
   habit& habit_of(const thread& self) { return habits_[self.in_block->slot].threads[self.rank]; }
   void begin_flag_access(const thread& self, const memory_access& access);
-  bool may_race(const stamp& earlier, const stamp& now, const thread& self, std::uint32_t horizon) {
-    if (earlier.time < horizon || (now.how() == strength::atomic && earlier.how() == strength::atomic)) return false;
+  [[gnu::always_inline]] bool may_race(const stamp& earlier, const stamp& now, const thread& self,
+                                       std::uint32_t horizon) {
+    if (earlier.time < horizon || (now.how() == strength::atomic && earlier.how() == strength::atomic))
+      return false;
     return !order.precedes(earlier, self);
   }
   // 0 for one thread, then one warp, one block, and two blocks.
@@ -135,20 +163,21 @@ inline constexpr std::size_t widest_grain = 16;
                                                               const thread& self, std::uint32_t horizon) {
   auto& [first, second] = reads;
   // A plain read can race with more than an atomic one, so it is the better one to keep.
-  const auto supersedes = [&](const stamp& old) {
+  const auto supersedes = [&](const stamp& old) __attribute__((always_inline)) {
     return old.time < horizon || (old.kind == now.kind && old.writes <= now.writes &&
                                   old.block_number == now.block_number && order.precedes(old, self));
   };
   if (supersedes(first)) {
     first = now;
-  } else if (now.kind < second.kind || distance(first, now) >= distance(first, second) || supersedes(second)) {
+  } else if (now.kind < second.kind || distance(first, now) >= distance(first, second) ||
+             supersedes(second)) {
     second = now;
   }
 }
 
-[[gnu::always_inline]] inline void race_finder::check(const thread& self, const memory_access& access, chunk& in,
-                                                      std::size_t offset, std::size_t bytes, const stamp& now,
-                                                      std::uint32_t horizon) {
+[[gnu::always_inline]] inline void race_finder::check(const thread& self, const memory_access& access,
+                                                      chunk& in, std::size_t offset, std::size_t bytes,
+                                                      const stamp& now, std::uint32_t horizon) {
   if (((offset | bytes | widest_grain) & ((std::size_t{1} << in.grain_bits) - 1)) != 0 ||
       (access.writes ? in.writes.empty() : in.reads.empty()))
     prepare(in, offset, bytes, access.writes);
@@ -165,11 +194,13 @@ inline constexpr std::size_t widest_grain = 16;
         if (read.how() != strength::plain) read.time = 0;
       }
     }
-    if (access.kind != strength::plain && in.writes[i].time >= horizon && in.writes[i].how() == strength::plain) {
+    if (access.kind != strength::plain && in.writes[i].time >= horizon &&
+        in.writes[i].how() == strength::plain) {
       prepare(in, offset, bytes, false);
       remember_read(in.reads[i], in.writes[i], self, horizon);
     }
     in.writes[i] = now;
+    in.write_time = now.time;
   }
 }
 

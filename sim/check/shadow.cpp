@@ -53,11 +53,13 @@ bool is_all_dirty(const char* first, std::size_t bytes) {
   return std::all_of(first, first + bytes, [](const char& byte) { return byte == dirty_byte_at(&byte); });
 }
 
-void map_allocation(chunk& fresh, const allocation& live, std::size_t at, std::size_t offset, std::size_t count) {
+void map_allocation(chunk& fresh, const allocation& live, std::size_t at, std::size_t offset,
+                    std::size_t count) {
   const std::uint8_t rights = live.is_constant ? std::uint8_t{chunk::readable} : usable;
   fresh.is_whole = count == chunk::size && !live.is_constant;
   // Among many words that were written unseen, one will hold the dirty pattern by chance.
-  const bool is_written = !live.written || (live.has_unchecked_writes && !is_all_dirty(fresh.base + at, count));
+  const bool is_written =
+      !live.written || (live.has_unchecked_writes && !is_all_dirty(fresh.base + at, count));
   std::memset(&fresh.flags[at], is_written ? rights | chunk::defined : rights, count);
   if (is_written) return;
   for_each_word(offset, count, [&](std::size_t word, std::uint64_t mask) {
@@ -69,9 +71,10 @@ void map_allocation(chunk& fresh, const allocation& live, std::size_t at, std::s
 }
 
 void map_global(chunk& fresh, int device) {
-  for_each_allocation(fresh, [&](const allocation& live, std::size_t at, std::size_t offset, std::size_t count) {
-    if (live.is_reached_by(device)) map_allocation(fresh, live, at, offset, count);
-  });
+  for_each_allocation(fresh,
+                      [&](const allocation& live, std::size_t at, std::size_t offset, std::size_t count) {
+                        if (live.is_reached_by(device)) map_allocation(fresh, live, at, offset, count);
+                      });
   if (fresh.is_whole) return;
   // A chunk may straddle the end of a segment, or the border between constants and variables.
   const image_part first = route::part_of_image(fresh.base);
@@ -111,7 +114,8 @@ void keep_writes(chunk& touched) {
     if (!live.written) return;
     for (std::size_t i = 0; i < count; i += 64) {
       const std::uint64_t stand_ins = bytes_with(&touched.flags[at + i], chunk::stand_in);
-      for_each_lane(stand_ins, [&](int k) { touched.base[at + i + k] = dirty_byte_at(touched.base + at + i + k); });
+      for_each_lane(stand_ins,
+                    [&](int k) { touched.base[at + i + k] = dirty_byte_at(touched.base + at + i + k); });
       live.written[(offset + i) / 64] = bytes_with(&touched.flags[at + i], chunk::defined) & ~stand_ins;
     }
   });
@@ -133,7 +137,8 @@ class touch_gatherer {
     };
     add_plane(in.writes.size(), [&](std::size_t i) -> const stamp& { return in.writes[i]; });
     // One read of a byte is enough.
-    add_plane(in.reads.size(), [&](std::size_t i) -> const stamp& { return in.reads[i][in.reads[i][0].time == 0]; });
+    add_plane(in.reads.size(),
+              [&](std::size_t i) -> const stamp& { return in.reads[i][in.reads[i][0].time == 0]; });
     if (!in.writes.empty() && !in.reads.empty())
       std::sort(pieces_.begin(), pieces_.end(), [](auto& a, auto& b) { return a.offset < b.offset; });
     for (const piece& next : pieces_) sets_[next.key].add_range(in.base + next.offset, next.bytes);
@@ -165,11 +170,9 @@ std::string place_in(std::ptrdiff_t offset, const std::string& what, std::size_t
 
 }  // namespace
 
-chunk& shadow::find_or_add(const char* address, const block& user) {
+chunk& shadow::add_chunk(const char* address, const block& user) {
   char* base = const_cast<char*>(address) - reinterpret_cast<std::uintptr_t>(address) % chunk::size;
-  chunk*& found = by_base_[base];
-  if (found) return *found;
-  found = &chunks_.emplace_back();
+  chunk* found = &chunks_.emplace_back();
   found->base = base;
   found->flags.resize(chunk::size);
   found->owner = owner_of(address, user);
@@ -178,7 +181,8 @@ chunk& shadow::find_or_add(const char* address, const block& user) {
     return *found;
   }
   map_global(*found, launch_.device);
-  if (found->is_whole || std::any_of(found->flags.begin(), found->flags.end(), is_own)) global_.push_back(found);
+  if (found->is_whole || std::any_of(found->flags.begin(), found->flags.end(), is_own))
+    global_.push_back(found);
   return *found;
 }
 
@@ -228,7 +232,8 @@ const allocation* shadow::begin_writing(chunk& in) {
 unwatched_reads& shadow::reads_of(const allocation& source) {
   const auto [entry, is_new] = unwatched_.try_emplace(&source);
   unwatched_reads& reads = entry->second;
-  if (!is_new || watched_.everywhere || watched_.allocations.count(&source) != 0 || !source.written) return reads;
+  if (!is_new || watched_.everywhere || watched_.allocations.count(&source) != 0 || !source.written)
+    return reads;
   reads.bits.reset(static_cast<std::uint64_t*>(std::calloc(source.bytes / 64 + 1, 8)));
   reads.is_allowed = reads.bits != nullptr;
   return reads;
@@ -318,7 +323,10 @@ std::string describe_global(const void* address) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
   if (const allocation* near = allocation_near(address)) {
     return place_in(static_cast<const char*>(address) - near->start,
-                    !near->name.empty() ? "'" + near->name + "'" : near->freed ? "a freed allocation" : "an allocation", near->bytes);
+                    !near->name.empty() ? "'" + near->name + "'"
+                    : near->freed       ? "a freed allocation"
+                                        : "an allocation",
+                    near->bytes);
   }
   if (route::part_of_image(address) == image_part::constants) return "a constant";
   if (route::part_of_image(address) == image_part::variables) {

@@ -47,13 +47,15 @@ class shadow {
   shadow(const kernel_launch& launch, const watched_reads& watched) : launch_(launch), watched_(watched) {}
 
   // The chunk's flags and histories last until the next call.
-  chunk& chunk_at(const char* address, const block& user) {
+  [[gnu::always_inline]] chunk& chunk_at(const char* address, const block& user) {
     const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(address) / chunk::size;
-    chunk*& recent = recent_[(number ^ number >> 10) % recent_.size()];
-    if (!recent || static_cast<std::size_t>(address - recent->base) >= chunk::size)
-      recent = &find_or_add(address, user);
-    if (!recent->in_use) put_in_use(*recent);
-    return *recent;
+    const std::uintptr_t wanted = number / chunks_of_a_table;
+    auto& [key, table] = recent_[wanted % recent_.size()];
+    if (key != wanted || !table) std::tie(key, table) = std::pair(wanted, &tables_[wanted]);
+    chunk*& found = (*table)[number % chunks_of_a_table];
+    if (!found) found = &add_chunk(address, user);
+    if (!found->in_use) put_in_use(*found);
+    return *found;
   }
   // Before the run first changes a chunk of global memory.
   void save(chunk& in);
@@ -76,15 +78,18 @@ class shadow {
   std::uint64_t accesses = 0;
 
  private:
-  chunk& find_or_add(const char* address, const block& user);
+  static constexpr std::size_t chunks_of_a_table = 512;
+  using chunk_table = std::array<chunk*, chunks_of_a_table>;
+
+  chunk& add_chunk(const char* address, const block& user);
   void map_shared(chunk& fresh) const;
   void add_unwatched_reads(footprint& touched) const;
 
   const kernel_launch& launch_;
   const watched_reads& watched_;
   std::deque<chunk> chunks_;
-  std::unordered_map<const char*, chunk*> by_base_;
-  std::array<chunk*, 1024> recent_{};
+  std::unordered_map<std::uintptr_t, chunk_table> tables_;
+  std::array<std::pair<std::uintptr_t, chunk_table*>, 509> recent_{};
   std::vector<chunk*> global_;
   std::vector<std::vector<chunk*>> in_use_by_slot_;
   std::deque<chunk*> unpacked_;  // oldest first

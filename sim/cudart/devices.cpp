@@ -55,9 +55,12 @@ EXPORTED cudaError_t cudaDeviceGetAttribute(int* value, toolkit::cudaDeviceAttr 
   ::cudaDeviceProp own;
   if (const cudaError_t error = ::cudaGetDeviceProperties(&own, device)) return error;
   if (attribute <= 0 || attribute >= toolkit::cudaDevAttrMax) return failure(cudaErrorInvalidValue);
-  if (attribute == toolkit::cudaDevAttrMaxBlocksPerMultiprocessor) return answer(value, own.maxBlocksPerMultiProcessor);
-  const auto* known = std::ranges::find(attributes, attribute, &std::pair<toolkit::cudaDeviceAttr, int>::first);
-  return answer(value, known != std::end(attributes) ? known->second : attribute_of(own, attribute).value_or(0));
+  if (attribute == toolkit::cudaDevAttrMaxBlocksPerMultiprocessor)
+    return answer(value, own.maxBlocksPerMultiProcessor);
+  const auto* known =
+      std::ranges::find(attributes, attribute, &std::pair<toolkit::cudaDeviceAttr, int>::first);
+  return answer(value,
+                known != std::end(attributes) ? known->second : attribute_of(own, attribute).value_or(0));
 }
 
 EXPORTED cudaError_t cudaGetDeviceProperties(toolkit::cudaDeviceProp* properties, int device) {
@@ -68,7 +71,7 @@ EXPORTED cudaError_t cudaGetDeviceProperties(toolkit::cudaDeviceProp* properties
   std::memcpy(p.maxThreadsDim, own.maxThreadsDim, sizeof p.maxThreadsDim);
   std::memcpy(p.maxGridSize, own.maxGridSize, sizeof p.maxGridSize);
   p.totalGlobalMem = own.totalGlobalMem;
-#define TAKE(field, attribute)                                                 \
+#define TAKE(field, attribute) \
   if (int value = 0; !cudaDeviceGetAttribute(&value, toolkit::cudaDevAttr##attribute, device)) p.field = value
   TAKE(major, ComputeCapabilityMajor);
   TAKE(warpSize, WarpSize);
@@ -107,7 +110,9 @@ EXPORTED cudaError_t cudaGetDeviceProperties(toolkit::cudaDeviceProp* properties
   return answer(properties, p);
 }
 
-EXPORTED cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, UPSWEEP_TOOLKIT_MAJOR * 1000 + UPSWEEP_TOOLKIT_MINOR * 10); }
+EXPORTED cudaError_t cudaRuntimeGetVersion(int* version) {
+  return answer(version, UPSWEEP_TOOLKIT_MAJOR * 1000 + UPSWEEP_TOOLKIT_MINOR * 10);
+}
 EXPORTED cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 EXPORTED cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, cudaDeviceMapHost); }
 EXPORTED cudaError_t cudaChooseDevice(int* device) { return answer(device, 0); }
@@ -135,22 +140,30 @@ EXPORTED cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest)
 
 EXPORTED cudaError_t cudaDeviceCanAccessPeer(int* can) { return answer(can, 0); }
 EXPORTED cudaError_t cudaDeviceEnablePeerAccess() { return failure(cudaErrorPeerAccessUnsupported); }
-EXPORTED cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) { return answer(device, device_of(stream)); }
+EXPORTED cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return answer(device, device_of(stream));
+}
 
-EXPORTED cudaError_t cudaGetDriverEntryPoint(const char* name, void** address, unsigned long long /*flags*/, int* status) {
+EXPORTED cudaError_t cudaGetDriverEntryPoint(const char* name, void** address, unsigned long long /*flags*/,
+                                             int* status) {
   const std::string_view wanted = name;
   void* found = nullptr;
-  if (wanted == "cuCtxGetCurrent") found = reinterpret_cast<void*>(+[](context** bound) { return answer(bound, &context_of(current_device())); });
-  if (wanted == "cuCtxSetCurrent") found = reinterpret_cast<void*>(+[](context* to) { return ::cudaSetDevice(to ? to->device : 0); });
+  if (wanted == "cuCtxGetCurrent")
+    found = reinterpret_cast<void*>(
+        +[](context** bound) { return answer(bound, &context_of(current_device())); });
+  if (wanted == "cuCtxSetCurrent")
+    found = reinterpret_cast<void*>(+[](context* to) { return ::cudaSetDevice(to ? to->device : 0); });
   if (wanted == "cuCtxGetId") {
-    found = reinterpret_cast<void*>(+[](context* of, unsigned long long* id) { return answer(id, of->resets << 8 | of->device); });
+    found = reinterpret_cast<void*>(
+        +[](context* of, unsigned long long* id) { return answer(id, of->resets << 8 | of->device); });
   }
   if (!found) refuse("the driver's " + std::string(wanted));
   if (status) *status = 0;
   return answer(address, found);
 }
 
-EXPORTED cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned /*version*/, unsigned long long flags, int* status) {
+EXPORTED cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned /*version*/,
+                                                      unsigned long long flags, int* status) {
   return cudaGetDriverEntryPoint(name, address, flags, status);
 }
 

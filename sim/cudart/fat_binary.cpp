@@ -37,17 +37,20 @@ struct entry_header {
 };
 
 void require(bool holds) {
-  if (!holds) throw std::runtime_error("its embedded code is damaged, or in a form that the simulator does not know");
+  if (!holds)
+    throw std::runtime_error("its embedded code is damaged, or in a form that the simulator does not know");
 }
 
 std::string text_of(const entry_header& entry, const char* payload) {
-  if (!(entry.flags & (entry_header::packed_by_lz4 | entry_header::packed_by_zstd))) return {payload, entry.padded_bytes};
+  if (!(entry.flags & (entry_header::packed_by_lz4 | entry_header::packed_by_zstd)))
+    return {payload, entry.padded_bytes};
   require(entry.packed_bytes <= entry.padded_bytes && entry.unpacked_bytes >> 31 == 0);
   std::string text(entry.unpacked_bytes, '\0');
   const std::size_t made =
       entry.flags & entry_header::packed_by_zstd
           ? ZSTD_decompress(text.data(), text.size(), payload, entry.packed_bytes)
-          : LZ4_decompress_safe(payload, text.data(), static_cast<int>(entry.packed_bytes), static_cast<int>(text.size()));
+          : LZ4_decompress_safe(payload, text.data(), static_cast<int>(entry.packed_bytes),
+                                static_cast<int>(text.size()));
   require(made == text.size());
   return text;
 }
@@ -66,7 +69,8 @@ embedded_ptx ptx_in(const void* fat_binary) {
     entry_header entry{};
     require(left >= sizeof entry);
     std::memcpy(&entry, entries + at, sizeof entry);
-    require(entry.header_bytes >= sizeof entry && entry.header_bytes <= left && entry.padded_bytes <= left - entry.header_bytes);
+    require(entry.header_bytes >= sizeof entry && entry.header_bytes <= left &&
+            entry.padded_bytes <= left - entry.header_bytes);
     if (entry.kind == entry_header::ptx && entry.chip <= newest_chip && entry.chip >= best.chip) {
       best = entry;
       payload = entries + at + entry.header_bytes;

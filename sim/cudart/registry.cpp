@@ -12,7 +12,9 @@
 namespace upsweep::sim::cudart {
 namespace {
 
-constexpr const char* how_to_build = "build it with -cudart shared -lineinfo, and with PTX for compute_90 or an older chip, as -arch=sm_90 gives";
+constexpr const char* how_to_build =
+    "build it with -cudart shared -lineinfo, and with PTX for compute_90 or an older chip, as -arch=sm_90 "
+    "gives";
 
 // What one file, or several that were linked for the device, have registered.
 struct unit {
@@ -33,7 +35,8 @@ ptx::program& program_of(unit& code) {
   if (code.loaded) return *code.loaded;
   std::vector<const void*> parts{code.wrapper->data};
   if (code.wrapper->version == FATBINC_LINK_VERSION) {
-    for (auto* part = static_cast<void* const*>(code.wrapper->filename_or_fatbins); *part; ++part) parts.push_back(*part);
+    for (auto* part = static_cast<void* const*>(code.wrapper->filename_or_fatbins); *part; ++part)
+      parts.push_back(*part);
   }
   ptx::program& made = code.loaded.emplace();
   for (const void* part : parts) {
@@ -63,7 +66,8 @@ allocation& variable_for(const symbol& wanted) {
 
 allocation* variable_at(const void* on_host) {
   const auto lock = lock_device();
-  if (const auto found = symbols().find(on_host); found != symbols().end()) return &variable_for(found->second);
+  if (const auto found = symbols().find(on_host); found != symbols().end())
+    return &variable_for(found->second);
   // A managed variable has one address for both sides.
   allocation* managed = allocation_near(on_host);
   return managed && managed->start == on_host && !managed->name.empty() ? managed : nullptr;
@@ -85,7 +89,8 @@ registered_kernel kernel_at(const void* on_host) {
   const auto found = symbols().find(on_host);
   if (found == symbols().end()) return {};
   const symbol& kernel = found->second;
-  const ptx::kernel_code* code = load(kernel, [&](ptx::program& all) { return all.kernel_named(kernel.name); });
+  const ptx::kernel_code* code =
+      load(kernel, [&](ptx::program& all) { return all.kernel_named(kernel.name); });
   if (std::ranges::all_of(code->lines, &std::vector<source_line>::empty))
     refuse("kernel " + short_kernel_name(code) + ", which has no source lines: " + how_to_build);
   return {code, kernel.in->chip};
@@ -93,14 +98,19 @@ registered_kernel kernel_at(const void* on_host) {
 
 char* within_symbol(const void* on_host, std::size_t offset, std::size_t bytes) {
   const allocation* variable = variable_at(on_host);
-  return variable && offset <= variable->bytes && bytes <= variable->bytes - offset ? variable->start + offset : nullptr;
+  return variable && offset <= variable->bytes && bytes <= variable->bytes - offset ? variable->start + offset
+                                                                                    : nullptr;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 EXPORTED unit* __cudaRegisterFatBinary(const __fatBinC_Wrapper_t* wrapper) { return new unit{wrapper}; }
 
-EXPORTED void __cudaRegisterFunction(unit* in, const void* on_host, const char* /*same*/, const char* name) { add_symbol(in, on_host, name); }
-EXPORTED void __cudaRegisterVar(unit* in, const void* on_host, const char* /*same*/, const char* name) { add_symbol(in, on_host, name); }
+EXPORTED void __cudaRegisterFunction(unit* in, const void* on_host, const char* /*same*/, const char* name) {
+  add_symbol(in, on_host, name);
+}
+EXPORTED void __cudaRegisterVar(unit* in, const void* on_host, const char* /*same*/, const char* name) {
+  add_symbol(in, on_host, name);
+}
 
 EXPORTED void __cudaRegisterManagedVar(unit* in, void** on_host, const char* /*same*/, const char* name) {
   in->managed.emplace_back(on_host, name);
@@ -127,20 +137,30 @@ EXPORTED cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol) {
   return variable ? answer(bytes, variable->bytes) : failure(cudaErrorInvalidSymbol);
 }
 
-EXPORTED cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
-  return variable_at(symbol) ? ::cudaMemcpy(within_symbol(symbol, offset, bytes), from, bytes, kind) : failure(cudaErrorInvalidSymbol);
+EXPORTED cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t bytes,
+                                        std::size_t offset, cudaMemcpyKind kind) {
+  return variable_at(symbol) ? ::cudaMemcpy(within_symbol(symbol, offset, bytes), from, bytes, kind)
+                             : failure(cudaErrorInvalidSymbol);
 }
 
-EXPORTED cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
-  return variable_at(symbol) ? ::cudaMemcpy(to, within_symbol(symbol, offset, bytes), bytes, kind) : failure(cudaErrorInvalidSymbol);
+EXPORTED cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset,
+                                          cudaMemcpyKind kind) {
+  return variable_at(symbol) ? ::cudaMemcpy(to, within_symbol(symbol, offset, bytes), bytes, kind)
+                             : failure(cudaErrorInvalidSymbol);
 }
 
-EXPORTED cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
-  return variable_at(symbol) ? ::cudaMemcpyAsync(within_symbol(symbol, offset, bytes), from, bytes, kind, stream) : failure(cudaErrorInvalidSymbol);
+EXPORTED cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t bytes,
+                                             std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return variable_at(symbol)
+             ? ::cudaMemcpyAsync(within_symbol(symbol, offset, bytes), from, bytes, kind, stream)
+             : failure(cudaErrorInvalidSymbol);
 }
 
-EXPORTED cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
-  return variable_at(symbol) ? ::cudaMemcpyAsync(to, within_symbol(symbol, offset, bytes), bytes, kind, stream) : failure(cudaErrorInvalidSymbol);
+EXPORTED cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t bytes,
+                                               std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return variable_at(symbol)
+             ? ::cudaMemcpyAsync(to, within_symbol(symbol, offset, bytes), bytes, kind, stream)
+             : failure(cudaErrorInvalidSymbol);
 }
 
 }  // namespace upsweep::sim::cudart

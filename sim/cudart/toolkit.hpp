@@ -1,5 +1,6 @@
-// This folder is the CUDA runtime that a program built by nvcc gets in place of NVIDIA's. Its functions have C's
-// linkage and the toolkit's own structs, and pass their work to the simulator's, which have the same names.
+// This folder is the CUDA runtime that a program built by nvcc gets in place of NVIDIA's. Its functions have
+// C's linkage and the toolkit's own structs, and pass their work to the simulator's, which have the same
+// names.
 #pragma once
 
 #include <upsweep_sim/runtime_api.hpp>
@@ -39,7 +40,8 @@ registered_kernel kernel_at(const void* on_host);
 char* within_symbol(const void* on_host, std::size_t offset, std::size_t bytes);
 
 inline dim3 size_of(toolkit::dim3 size) { return {size.x, size.y, size.z}; }
-kernel_launch launch_of(const ptx::kernel_code& code, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes);
+kernel_launch launch_of(const ptx::kernel_code& code, dim3 grid, dim3 block, void** arguments,
+                        std::size_t shared_bytes);
 
 struct copy_3d {
   box_place to, from;

@@ -61,7 +61,8 @@ action CUgraph_st::as_action() const {
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph, unsigned long long /*flags*/) {
-  if (!runnable || !graph || graph->in_order().size() < graph->nodes.size()) return failure(cudaErrorInvalidValue);
+  if (!runnable || !graph || graph->in_order().size() < graph->nodes.size())
+    return failure(cudaErrorInvalidValue);
   *runnable = new CUgraphExec_st{std::make_unique<CUgraph_st>(*graph), {}};
   return cudaSuccess;
 }

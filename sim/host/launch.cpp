@@ -53,13 +53,16 @@ refusal refusal_of(const kernel_launch& launch, const kernel_needs& needs) {
   const auto& [grid, block, cluster] = std::tie(launch.grid, launch.block, launch.cluster);
   if (!fits(grid, device.maxGridSize) || !fits(block, device.maxThreadsDim) ||
       volume(block) > static_cast<unsigned>(device.maxThreadsPerBlock)) {
-    return {cudaErrorInvalidConfiguration, fmt::format("no GPU runs {} blocks of {} threads", text_of(grid), text_of(block))};
+    return {cudaErrorInvalidConfiguration,
+            fmt::format("no GPU runs {} blocks of {} threads", text_of(grid), text_of(block))};
   }
-  if (volume(block) > needs.most_threads) return {cudaErrorInvalidValue, exceeds_bounds(launch, needs.most_threads)};
+  if (volume(block) > needs.most_threads)
+    return {cudaErrorInvalidValue, exceeds_bounds(launch, needs.most_threads)};
   if (needs.block.x != 0 && differ(block, needs.block))
     return {cudaErrorInvalidValue, fmt::format("it needs blocks of {} threads", text_of(needs.block))};
   if (launch.shared_bytes > device.sharedMemPerBlockOptin) {
-    return {cudaErrorInvalidValue, fmt::format("{} bytes of shared memory are more than a block can have", launch.shared_bytes)};
+    return {cudaErrorInvalidValue,
+            fmt::format("{} bytes of shared memory are more than a block can have", launch.shared_bytes)};
   }
   if (const std::size_t most = most_dynamic_shared_bytes(launch.kernel, needs); launch.shared_bytes > most) {
     return {cudaErrorInvalidValue,
@@ -70,12 +73,14 @@ refusal refusal_of(const kernel_launch& launch, const kernel_needs& needs) {
   if (volume(cluster) == 0 || volume(cluster) > (permissions_of(launch.kernel).large_clusters ? 16 : 8) ||
       grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0 ||
       (needs.cluster.x != 0 && differ(cluster, needs.cluster))) {
-    return {cudaErrorInvalidClusterSize, fmt::format("{} blocks cannot run in clusters of {}", text_of(grid), text_of(cluster))};
+    return {cudaErrorInvalidClusterSize,
+            fmt::format("{} blocks cannot run in clusters of {}", text_of(grid), text_of(cluster))};
   }
   const std::uint64_t room = resident_blocks(launch, needs);
   if (launch.is_cooperative && volume(grid) > room) {
     return {cudaErrorCooperativeLaunchTooLarge,
-            fmt::format("the device holds {} of its {} blocks at once; --resident makes room for more", room, volume(grid))};
+            fmt::format("the device holds {} of its {} blocks at once; --resident makes room for more", room,
+                        volume(grid))};
   }
   return {};
 }
@@ -109,7 +114,8 @@ cudaError_t execute(const kernel_launch& launch, operation& done) {
   if (checks) done = {"kernel " + short_kernel_name(launch.kernel), launch.kernel, launch.host_calls, {}};
   // upsweep-check may have to end the program in the middle of a launch.
   if (is_under_upsweep_check()) std::fflush(stdout);
-  outcome result = checks ? run_checked(launch, chosen, seed, done.touched) : run_unchecked(launch, chosen, seed);
+  outcome result =
+      checks ? run_checked(launch, chosen, seed, done.touched) : run_unchecked(launch, chosen, seed);
   if (!result.refusal.empty()) {
     report_refused_launch(launch, result.refusal);
     return cudaErrorInvalidValue;
@@ -138,23 +144,28 @@ kernel_permissions& permissions_of(const void* kernel) {
 std::size_t most_dynamic_shared_bytes(const void* kernel, const kernel_needs& needs) {
   const cudaDeviceProp device = simulated_device();
   const std::size_t usual = needs_opt_in ? device.sharedMemPerBlock : device.sharedMemPerBlockOptin;
-  return permissions_of(kernel).dynamic_shared_bytes.value_or(usual - std::min(usual, needs.static_shared_bytes));
+  return permissions_of(kernel).dynamic_shared_bytes.value_or(usual -
+                                                              std::min(usual, needs.static_shared_bytes));
 }
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes, std::size_t static_bytes) {
   const auto lock = lock_device();
-  if (bytes < 0 || bytes + static_bytes > simulated_device().sharedMemPerBlockOptin) return failure(cudaErrorInvalidValue);
+  if (bytes < 0 || bytes + static_bytes > simulated_device().sharedMemPerBlockOptin)
+    return failure(cudaErrorInvalidValue);
   permissions_of(kernel).dynamic_shared_bytes = bytes;
   return cudaSuccess;
 }
 
-int blocks_per_multiprocessor(const kernel_needs& needs, std::uint64_t threads, std::size_t dynamic_shared_bytes) {
+int blocks_per_multiprocessor(const kernel_needs& needs, std::uint64_t threads,
+                              std::size_t dynamic_shared_bytes) {
   const cudaDeviceProp device = simulated_device();
   if (threads == 0 || threads > needs.most_threads) return 0;
   const std::uint64_t warps = (threads + device.warpSize - 1) / device.warpSize;
   return static_cast<int>(std::min<std::uint64_t>(
-      {static_cast<std::uint64_t>(device.maxBlocksPerMultiProcessor), device.maxThreadsPerMultiProcessor / device.warpSize / warps,
-       device.sharedMemPerMultiprocessor / (needs.static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes)}));
+      {static_cast<std::uint64_t>(device.maxBlocksPerMultiProcessor),
+       device.maxThreadsPerMultiProcessor / device.warpSize / warps,
+       device.sharedMemPerMultiprocessor /
+           (needs.static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes)}));
 }
 
 std::uint64_t resident_blocks(const kernel_launch& launch, const kernel_needs& needs) {
@@ -163,7 +174,8 @@ std::uint64_t resident_blocks(const kernel_launch& launch, const kernel_needs& n
 }
 
 std::string exceeds_bounds(const kernel_launch& launch, std::uint64_t most_threads) {
-  return fmt::format("its __launch_bounds__ allow {} threads in a block, and not {}", most_threads, volume(launch.block));
+  return fmt::format("its __launch_bounds__ allow {} threads in a block, and not {}", most_threads,
+                     volume(launch.block));
 }
 
 cudaError_t prepare_launch(kernel_launch launch, const kernel_needs& needs, action& prepared) {
@@ -192,7 +204,8 @@ cudaError_t enqueue_launch(kernel_launch launch, cudaStream_t stream, const kern
   };
   if (device_of(stream) != current_device()) {
     return refuse(cudaErrorInvalidResourceHandle,
-                  fmt::format("the stream is of device {}, but the thread is on device {}", device_of(stream), current_device()));
+                  fmt::format("the stream is of device {}, but the thread is on device {}", device_of(stream),
+                              current_device()));
   }
   action prepared;
   if (const cudaError_t error = prepare_launch(std::move(launch), needs, prepared)) return error;

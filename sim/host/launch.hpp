@@ -24,7 +24,8 @@ struct kernel_permissions {
 kernel_permissions& permissions_of(const void* kernel);
 std::size_t most_dynamic_shared_bytes(const void* kernel, const kernel_needs& needs);
 
-int blocks_per_multiprocessor(const kernel_needs& needs, std::uint64_t threads, std::size_t dynamic_shared_bytes);
+int blocks_per_multiprocessor(const kernel_needs& needs, std::uint64_t threads,
+                              std::size_t dynamic_shared_bytes);
 // On the whole device at once.
 std::uint64_t resident_blocks(const kernel_launch& launch, const kernel_needs& needs);
 std::string exceeds_bounds(const kernel_launch& launch, std::uint64_t most_threads);

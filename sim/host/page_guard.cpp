@@ -33,16 +33,20 @@ void on_fault(int /*number*/, siginfo_t* info, void* context) {
   const auto lock = lock_device();
   const auto& state = lasting<guard_state>();
   const auto address = reinterpret_cast<std::uintptr_t>(info->si_addr);
-  const auto holds = [&](const guarded_pages& pages) { return pages.first <= address && address < pages.end; };
+  const auto holds = [&](const guarded_pages& pages) {
+    return pages.first <= address && address < pages.end;
+  };
   // Any other fault happens again, under the program's own handler.
   if (std::none_of(state.pages.begin(), state.pages.end(), holds)) return lift_guard();
   const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const auto* instruction = reinterpret_cast<const char*>(registers[REG_RIP]);
   std::vector<const void*> calls = host_calls();
   // A line is looked up just before each address, as suits a return address.
-  std::replace<decltype(calls.begin()), const void*>(calls.begin(), calls.end(), instruction, instruction + 1);
+  std::replace<decltype(calls.begin()), const void*>(calls.begin(), calls.end(), instruction,
+                                                     instruction + 1);
   constexpr greg_t was_a_write = 2;
-  if (state.check(static_cast<char*>(info->si_addr), (registers[REG_ERR] & was_a_write) != 0, std::move(calls)))
+  if (state.check(static_cast<char*>(info->si_addr), (registers[REG_ERR] & was_a_write) != 0,
+                  std::move(calls)))
     return lift_guard();
   protect(page_down(address), page_down(address) + page_bytes, PROT_READ | PROT_WRITE);
 }
@@ -54,7 +58,8 @@ void add_pages(std::vector<guarded_pages>& all, bool writes, std::uintptr_t firs
   if (!owner || owner->freed || owner->type == cudaMemoryTypeDevice) return;
   guarded_pages pages{writes, page_up(first), page_down(end)};
   if (owner->written && pages.first >= pages.end) pages = {writes, page_down(first), page_up(end)};
-  if (owner->written && end >= reinterpret_cast<std::uintptr_t>(owner->start) + owner->bytes) pages.end = page_up(end);
+  if (owner->written && end >= reinterpret_cast<std::uintptr_t>(owner->start) + owner->bytes)
+    pages.end = page_up(end);
   if (pages.first < pages.end) all.push_back(pages);
 }
 
@@ -96,7 +101,8 @@ void guard_pages(std::vector<guarded_pages> pages, access_check check) {
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGSEGV, &action, &state.old_action);
-  for (const guarded_pages& next : state.pages) protect(next.first, next.end, next.is_written ? PROT_NONE : PROT_READ);
+  for (const guarded_pages& next : state.pages)
+    protect(next.first, next.end, next.is_written ? PROT_NONE : PROT_READ);
 }
 
 void lift_guard() {

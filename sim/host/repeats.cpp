@@ -36,8 +36,11 @@ struct memory_of_launches {
 
 std::string key_of(const kernel_launch& launch) {
   std::string key(launch.arguments.begin(), launch.arguments.end());
-  const auto add = [&](const auto&... values) { (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...); };
-  add(reinterpret_cast<std::uintptr_t>(launch.kernel), launch.grid, launch.block, launch.cluster, launch.shared_bytes, launch.device);
+  const auto add = [&](const auto&... values) {
+    (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  };
+  add(reinterpret_cast<std::uintptr_t>(launch.kernel), launch.grid, launch.block, launch.cluster,
+      launch.shared_bytes, launch.device);
   return key;
 }
 
@@ -49,7 +52,8 @@ allocation* allocation_of(const memory_seen& seen) {
 
 std::size_t hash_of(allocation& live) {
   // The host may have written any other kind.
-  if (!live.known_hash || live.type != cudaMemoryTypeDevice) live.known_hash = std::hash<std::string_view>{}({live.start, live.bytes});
+  if (!live.known_hash || live.type != cudaMemoryTypeDevice)
+    live.known_hash = std::hash<std::string_view>{}({live.start, live.bytes});
   return *live.known_hash;
 }
 
@@ -70,7 +74,8 @@ outcome replay(const known_launch& known) {
 
 void forget_result(known_launch& known) {
   known.counted.reset();
-  for (memory_seen& seen : known.memory) lasting<memory_of_launches>().kept_bytes -= std::exchange(seen.result, {}).size();
+  for (memory_seen& seen : known.memory)
+    lasting<memory_of_launches>().kept_bytes -= std::exchange(seen.result, {}).size();
 }
 
 // Results take at most as much room again as the device's memory.
@@ -95,7 +100,8 @@ std::optional<std::vector<memory_seen>> memory_of(const outcome& result) {
     memory.push_back({use.of->start, use.of->bytes, 0, 0, {}});
     bytes += use.of->bytes;
   }
-  if (bytes > bytes_of_a_step * result.steps || !std::all_of(memory.begin(), memory.end(), allocation_of)) return {};
+  if (bytes > bytes_of_a_step * result.steps || !std::all_of(memory.begin(), memory.end(), allocation_of))
+    return {};
   return memory;
 }
 
@@ -146,7 +152,8 @@ outcome run_unchecked(const kernel_launch& launch, const settings& chosen, std::
   if (!memory) return result;
   known = &entry_for(key);
   const auto is_known = [&](const memory_seen& one) {
-    return std::any_of(known->memory.begin(), known->memory.end(), [&](const memory_seen& other) { return other.start == one.start; });
+    return std::any_of(known->memory.begin(), known->memory.end(),
+                       [&](const memory_seen& other) { return other.start == one.start; });
   };
   if (!looks || !std::all_of(memory->begin(), memory->end(), is_known)) {
     known->memory = std::move(*memory);

@@ -46,7 +46,8 @@ struct CUstream_st : position {
 struct CUevent_st {
   // A graph's nodes may outlive the event.
   std::shared_ptr<position> reached = std::make_shared<position>();
-  std::shared_ptr<std::optional<std::chrono::steady_clock::time_point>> time = std::make_shared<decltype(time)::element_type>();
+  std::shared_ptr<std::optional<std::chrono::steady_clock::time_point>> time =
+      std::make_shared<decltype(time)::element_type>();
 };
 
 namespace {
@@ -69,8 +70,12 @@ thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 auto& open_captures() { return lasting<stream_state>().open_captures; }
 device_streams& streams_of(int device) { return lasting<stream_state>().devices[device]; }
 
-bool is_legacy(cudaStream_t stream) { return stream == cudaStreamLegacy || (!stream && !default_is_per_thread); }
-bool is_default(cudaStream_t stream) { return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread; }
+bool is_legacy(cudaStream_t stream) {
+  return stream == cudaStreamLegacy || (!stream && !default_is_per_thread);
+}
+bool is_default(cudaStream_t stream) {
+  return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
 
 CUstream_st& stream_at(cudaStream_t stream) {
   thread_local auto& own = *new std::map<int, CUstream_st>;
@@ -111,7 +116,8 @@ bool is_joined(const CUgraph_st& graph, std::vector<std::size_t> tips) {
   while (!tips.empty()) {
     const std::size_t place = tips.back();
     tips.pop_back();
-    if (!reached[place]) tips.insert(tips.end(), graph.nodes[place]->after.begin(), graph.nodes[place]->after.end());
+    if (!reached[place])
+      tips.insert(tips.end(), graph.nodes[place]->after.begin(), graph.nodes[place]->after.end());
     reached[place] = true;
   }
   // A node that was added by hand need not.
@@ -202,7 +208,9 @@ cudaError_t cudaDeviceSynchronize() {
   return result;
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
+}
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return cudaStreamCreateWithPriority(stream, flags, 0);
 }
@@ -262,7 +270,9 @@ cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned /*flags*/) {
   *event = new CUevent_st;
   return cudaSuccess;
 }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) { return cudaEventCreate(event, flags); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return cudaEventCreate(event, flags);
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy(event); }
 cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
@@ -309,7 +319,8 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   open_captures().erase(std::find(open_captures().begin(), open_captures().end(), ended));
   const bool is_whole = !ended->spoiled && is_joined(*ended->graph, stream_at(stream).tips);
   if (graph) *graph = is_whole ? ended->graph.release() : nullptr;
-  if (!is_whole) return failure(ended->spoiled ? cudaErrorStreamCaptureInvalidated : cudaErrorStreamCaptureUnjoined);
+  if (!is_whole)
+    return failure(ended->spoiled ? cudaErrorStreamCaptureInvalidated : cudaErrorStreamCaptureUnjoined);
   return graph ? cudaSuccess : failure(cudaErrorInvalidValue);
 }
 

@@ -31,7 +31,8 @@ site site_of(const touch& made) {
 
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
 
-finding explain(const operation& later, const touch& mine, const operation& earlier, const touch& theirs, const char* byte) {
+finding explain(const operation& later, const touch& mine, const operation& earlier, const touch& theirs,
+                const char* byte) {
   finding found;
   found.kind = fault::global_race;
   found.is_of_streams = true;
@@ -74,15 +75,17 @@ bool check_host_access(const char* byte, bool writes, std::vector<const void*> c
   operation access{"the host", nullptr, std::move(calls), {{writes, false, {}, {}}}};
   access.touched[0].bytes.add_range(byte, 1);
   const std::vector<finding> races = races_of(access, lasting<timeline>().of_host);
-  report_races(races, access,
-               "the work may still be running: wait for it first, with cudaStreamSynchronize, cudaEventSynchronize or "
-               "cudaDeviceSynchronize");
+  report_races(
+      races, access,
+      "the work may still be running: wait for it first, with cudaStreamSynchronize, cudaEventSynchronize or "
+      "cudaDeviceSynchronize");
   return !races.empty();
 }
 
 void guard_pending() {
   std::vector<guarded_pages> all;
-  for (const pending_operation& next : lasting<timeline>().pending) all.insert(all.end(), next.pages.begin(), next.pages.end());
+  for (const pending_operation& next : lasting<timeline>().pending)
+    all.insert(all.end(), next.pages.begin(), next.pages.end());
   guard_pages(std::move(all), check_host_access);
 }
 
@@ -114,13 +117,15 @@ void perform(past& before, const std::function<void(operation&)>& work) {
   work(done);
   if (!done.touched.empty()) {
     before.join(of_host);
-    report_races(races_of(done, before), done,
-                 "put both on one stream, or record an event after the first and have the other's stream wait for "
-                 "it with cudaStreamWaitEvent");
+    report_races(
+        races_of(done, before), done,
+        "put both on one stream, or record an event after the first and have the other's stream wait for "
+        "it with cudaStreamWaitEvent");
     before.add(done.number = ++operations);
     // Whatever would race with an operation would also race with a later repeat of it.
     forget_pending([&](const operation& old) {
-      return done.number - old.number >= past::remembered || (before.holds(old.number) && old.touched == done.touched);
+      return done.number - old.number >= past::remembered ||
+             (before.holds(old.number) && old.touched == done.touched);
     });
     done.pages = pages_of(done.touched);
     pending.push_back(std::move(done));

@@ -19,7 +19,8 @@ namespace {
 bool is_empty(box_size size) { return size.width == 0 || size.height == 0 || size.depth == 0; }
 
 char* row_of(box_place place, std::size_t row, std::size_t slice) {
-  return static_cast<char*>(const_cast<void*>(place.first)) + row * place.row_pitch + slice * place.slice_pitch;
+  return static_cast<char*>(const_cast<void*>(place.first)) + row * place.row_pitch +
+         slice * place.slice_pitch;
 }
 
 template <class F>
@@ -46,7 +47,8 @@ bool is_usable(box_place place, box_size size, const char* verb) {
   return false;
 }
 
-// On the source route a variable lies in no allocation, and only the direction tells it from the host's memory.
+// On the source route a variable lies in no allocation, and only the direction tells it from the host's
+// memory.
 cudaMemoryType type_of(box_place place, bool is_said_to_be_device) {
   if (const allocation* owner = allocation_near(place.first)) return owner->type;
   return is_said_to_be_device ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
@@ -61,7 +63,9 @@ cudaMemoryType source_type(box_place from, cudaMemcpyKind kind) {
 void add_touch(operation& to, box_place place, box_size size, bool writes) {
   touch& added = to.touched.emplace_back();
   added.writes = writes;
-  for_each_row(size, [&](std::size_t row, std::size_t slice) { added.bytes.add_range(row_of(place, row, slice), size.width); });
+  for_each_row(size, [&](std::size_t row, std::size_t slice) {
+    added.bytes.add_range(row_of(place, row, slice), size.width);
+  });
 }
 
 template <class F>
@@ -109,12 +113,14 @@ action fill_of(box_place to, box_size size, unsigned value, std::size_t value_by
     for_each_row(size, [&](std::size_t row, std::size_t slice) {
       char* first = row_of(to, row, slice);
       fill_memory(first, static_cast<int>(value), size.width);
-      for (std::size_t i = 0; value_bytes > 1 && i < size.width; i += value_bytes) std::memcpy(first + i, &value, value_bytes);
+      for (std::size_t i = 0; value_bytes > 1 && i < size.width; i += value_bytes)
+        std::memcpy(first + i, &value, value_bytes);
     });
   });
 }
 
-cudaError_t submit_copy(box_place to, box_place from, box_size size, cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
+cudaError_t submit_copy(box_place to, box_place from, box_size size, cudaMemcpyKind kind, cudaStream_t stream,
+                        bool is_async) {
   const auto lock = lock_device();
   const cudaMemoryType target = target_type(to, kind);
   const cudaMemoryType source = source_type(from, kind);
@@ -126,12 +132,15 @@ cudaError_t submit_copy(box_place to, box_place from, box_size size, cudaMemcpyK
 
 cudaError_t submit_fill(box_place to, box_size size, int byte, cudaStream_t stream, bool is_async) {
   const auto lock = lock_device();
-  return submit_and_wait_if(stream, fill_of(to, size, byte), !is_async && type_of(to, true) != cudaMemoryTypeDevice);
+  return submit_and_wait_if(stream, fill_of(to, size, byte),
+                            !is_async && type_of(to, true) != cudaMemoryTypeDevice);
 }
 
 }  // namespace upsweep::sim::detail
 
-cudaError_t cudaMemset(void* to, int byte, std::size_t bytes) { return submit_fill({to}, {bytes}, byte, nullptr, false); }
+cudaError_t cudaMemset(void* to, int byte, std::size_t bytes) {
+  return submit_fill({to}, {bytes}, byte, nullptr, false);
+}
 
 cudaError_t cudaMemsetAsync(void* to, int byte, std::size_t bytes, cudaStream_t stream) {
   return submit_fill({to}, {bytes}, byte, stream, true);

@@ -22,8 +22,10 @@ action copy_of(box_place to, box_place from, box_size size, cudaMemcpyKind kind)
 // `value` has `value_bytes` bytes, and is repeated.
 action fill_of(box_place to, box_size size, unsigned value, std::size_t value_bytes = 1);
 
-// The host waits as it does on a GPU: always for pageable memory, and not always for a call that is not `Async`.
-cudaError_t submit_copy(box_place to, box_place from, box_size size, cudaMemcpyKind kind, cudaStream_t stream, bool is_async);
+// The host waits as it does on a GPU: always for pageable memory, and not always for a call that is not
+// `Async`.
+cudaError_t submit_copy(box_place to, box_place from, box_size size, cudaMemcpyKind kind, cudaStream_t stream,
+                        bool is_async);
 cudaError_t submit_fill(box_place to, box_size size, int byte, cudaStream_t stream, bool is_async);
 
 }  // namespace upsweep::sim::detail

@@ -20,12 +20,15 @@ struct access_form {
 };
 
 // Each lane reads by itself, since the checks may show one an older value.
-[[gnu::noinline]] void read_flags(const instruction& in, context& c, located& found, std::size_t bytes, char* values) {
+[[gnu::noinline]] void read_flags(const instruction& in, context& c, located& found, std::size_t bytes,
+                                  char* values) {
   const site where = c.site_of(in);
   bool spins = false;
   found.spell_out(bytes);
   for_each_lane(c.active, [&](int lane) {
-    if (found.checked >> lane & 1) spins |= before_flag_read(c.arrive(lane, where), found.addresses[lane], bytes, in.detail_as<access_form>().kind);
+    if (found.checked >> lane & 1)
+      spins |= before_flag_read(c.arrive(lane, where), found.addresses[lane], bytes,
+                                in.detail_as<access_form>().kind);
     with_size(bytes, [&](auto size) { std::memcpy(values + lane * size, found.addresses[lane], size); });
     if (c.checks) c.checks->thread_suspended();
     found.addresses[lane] = values + lane * bytes;
@@ -34,15 +37,58 @@ struct access_form {
   if (spins || c.checks) c.rest(spins);
 }
 
-[[gnu::noinline]] void write_flags(const instruction& in, context& c, located& found, std::size_t bytes, const char* values) {
+[[gnu::noinline]] void write_flags(const instruction& in, context& c, located& found, std::size_t bytes,
+                                   const char* values) {
   const site where = c.site_of(in);
   found.spell_out(bytes);
   for_each_lane(c.active, [&](int lane) {
-    if (found.checked >> lane & 1) before_flag_write(c.arrive(lane, where), found.addresses[lane], bytes, in.detail_as<access_form>().kind);
+    if (found.checked >> lane & 1)
+      before_flag_write(c.arrive(lane, where), found.addresses[lane], bytes,
+                        in.detail_as<access_form>().kind);
     std::memcpy(found.addresses[lane], values + lane * bytes, bytes);
   });
   active->note_signal();
   c.rest(false);
+}
+
+// Eight lanes mostly read within eight words, as those of a row of a tile do. One vector then serves them.
+// It may reach past the memory's end, so that must have a margin.
+void gather_words(const context& c, slot to, const char* base, const u32* offsets) {
+  alignas(64) u32 masked[warp_lanes];
+  u32* words = c.is_whole ? c.at<u32>(to) : masked;
+  for (int i = 0; i < warp_lanes; i += 8) {
+    const __m256i from_first =
+        _mm256_sub_epi32(_mm256_load_si256(reinterpret_cast<const __m256i*>(offsets + i)),
+                         _mm256_set1_epi32(static_cast<int>(offsets[i])));
+    if (_mm256_testz_si256(from_first, _mm256_set1_epi32(~31))) {
+      const __m256i near = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(base + offsets[i]));
+      _mm256_store_si256(reinterpret_cast<__m256i*>(words + i),
+                         _mm256_permutevar8x32_epi32(near, _mm256_srli_epi32(from_first, 2)));
+    } else {
+      for (int lane = i; lane < i + 8; ++lane)
+        words[lane] = *reinterpret_cast<const u32*>(base + offsets[lane]);
+    }
+  }
+  if (!c.is_whole) blend(c.at<u32>(to), masked, c.active);
+}
+
+// Four words for each lane, as in float4: a load for each lane, and a transposition.
+void gather_quads(const context& c, const slot* to, const located& found) {
+  alignas(64) u32 words[4][warp_lanes];
+  const auto quad = [&](int lane) {
+    return reinterpret_cast<const float*>(found.base +
+                                          (found.is == pattern::indexed ? found.offsets[lane] : lane * 16));
+  };
+  for (int i = 0; i < warp_lanes; i += 8) {
+    const auto pair = [&](int k) { return _mm256_loadu2_m128(quad(i + k + 4), quad(i + k)); };
+    const __m256 xy[] = {_mm256_unpacklo_ps(pair(0), pair(1)), _mm256_unpacklo_ps(pair(2), pair(3))};
+    const __m256 zw[] = {_mm256_unpackhi_ps(pair(0), pair(1)), _mm256_unpackhi_ps(pair(2), pair(3))};
+    const __m256 columns[] = {_mm256_shuffle_ps(xy[0], xy[1], 0x44), _mm256_shuffle_ps(xy[0], xy[1], 0xee),
+                              _mm256_shuffle_ps(zw[0], zw[1], 0x44), _mm256_shuffle_ps(zw[0], zw[1], 0xee)};
+    for (int k = 0; k < 4; ++k)
+      _mm256_store_ps(reinterpret_cast<float*>((c.is_whole ? c.at<u32>(to[k]) : words[k]) + i), columns[k]);
+  }
+  for (int k = 0; k < 4 && !c.is_whole; ++k) blend(c.at<u32>(to[k]), words[k], c.active);
 }
 
 template <class T>
@@ -58,6 +104,11 @@ const instruction* load(const instruction& in, context& c) {
   } else if (c.checks) {
     check_read(in, c, found, bytes, sizeof(T));
   }
+  if (sizeof(T) == 4 && form.elements == 4 &&
+      (found.is == pattern::contiguous || found.is == pattern::indexed)) {
+    gather_quads(c, in.operands, found);
+    return &in + 1;
+  }
   for (int k = 0; k < form.elements; ++k) {
     const slot to = in.operands[k];
     const T* first = reinterpret_cast<const T*>(found.base) + k;
@@ -65,14 +116,19 @@ const instruction* load(const instruction& in, context& c) {
       set_lanes<word>(c, to, [value = *first](int) { return value; });
     } else if (found.is == pattern::contiguous && form.elements == 1) {
       set_lanes<word>(c, to, [=](int lane) { return first[lane]; });
-    } else if (found.is == pattern::contiguous && form.elements == 4) {
-      set_lanes<word>(c, to, [=](int lane) { return first[lane * 4]; });
     } else if (found.is == pattern::contiguous) {
-      set_lanes<word>(c, to, [=](int lane) { return first[lane * 2]; });
+      set_lanes<word>(c, to, [&](int lane) { return first[lane * form.elements]; });
+    } else if (found.is == pattern::indexed && sizeof(T) == 4 && found.checked != 0 &&
+               (!found.within || found.within->written)) {
+      gather_words(c, to, reinterpret_cast<const char*>(first), found.offsets);
     } else if (found.is == pattern::indexed) {
-      set_lanes<word>(c, to, [&](int lane) { return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + found.offsets[lane]); });
+      set_lanes<word>(c, to, [&](int lane) {
+        return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(first) + found.offsets[lane]);
+      });
     } else {
-      for_each_lane(c.active, [&](int lane) { c.at<word>(to)[lane] = reinterpret_cast<const T*>(found.addresses[lane])[k]; });  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign.
+      for_each_lane(c.active, [&](int lane) {
+        c.at<word>(to)[lane] = reinterpret_cast<const T*>(found.addresses[lane])[k];
+      });  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign.
     }
   }
   return &in + 1;
@@ -82,6 +138,11 @@ template <class T>
 const instruction* store(const instruction& in, context& c) {
   const auto& form = in.detail_as<access_form>();
   const std::size_t bytes = sizeof(T) * form.elements;
+  // Under even seeds, another warp may see the flags of only some lanes.
+  if (form.kind != strength::plain && c.checks && active->chosen.seed % 2 == 0) {
+    if (const u32 later = c.active & (c.active - 1) & static_cast<u32>(active->random.bits()))
+      c.leave(later, &in);
+  }
   located found;
   locate(in, c, form.in, in.operands[0], bytes, use::writes, found);
   const auto element = [&](int k) { return c.at<word_of<T>>(in.operands[1 + k]); };
@@ -97,7 +158,8 @@ const instruction* store(const instruction& in, context& c) {
   if (form.elements == 1 && !is_packed) pack(std::integral_constant<int, 1>{});
   if (form.elements == 2) pack(std::integral_constant<int, 2>{});
   if (form.elements == 4) pack(std::integral_constant<int, 4>{});
-  const char* values = is_packed ? reinterpret_cast<const char*>(element(0)) : reinterpret_cast<const char*>(packed);
+  const char* values =
+      is_packed ? reinterpret_cast<const char*>(element(0)) : reinterpret_cast<const char*>(packed);
 
   // With the checks, a store that changes nothing may be part of a spin.
   if (!c.checks || found.checked == 0) ++c.state->stores;
@@ -109,11 +171,15 @@ const instruction* store(const instruction& in, context& c) {
     with_size(bytes, [&](auto size) { std::memcpy(found.base, values, size * warp_lanes); });
   } else if (found.is == pattern::indexed && c.active == ~0U) {
     with_size(bytes, [&](auto size) {
-      for (int lane = 0; lane < warp_lanes; ++lane) std::memcpy(found.base + found.offsets[lane], values + lane * size, size);
+      for (int lane = 0; lane < warp_lanes; ++lane)
+        std::memcpy(found.base + found.offsets[lane], values + lane * size, size);
     });
   } else {
     found.spell_out(bytes);
-    with_size(bytes, [&](auto size) { for_each_lane(c.active, [&](int lane) { std::memcpy(found.addresses[lane], values + lane * size, size); }); });
+    with_size(bytes, [&](auto size) {
+      for_each_lane(c.active,
+                    [&](int lane) { std::memcpy(found.addresses[lane], values + lane * size, size); });
+    });
   }
   return &in + 1;
 }
@@ -125,14 +191,19 @@ handler load_of(type element) {
 }
 
 handler store_of(type element) {
-  return element.bytes() == 1 ? store<u8> : element.bytes() == 2 ? store<u16> : element.bytes() == 4 ? store<u32> : store<u64>;
+  return element.bytes() == 1   ? store<u8>
+         : element.bytes() == 2 ? store<u16>
+         : element.bytes() == 4 ? store<u32>
+                                : store<u64>;
 }
 
 // A kernel's arguments are constants of its launch.
 bool lower_argument(builder& b, type element) {
   const std::optional<u64> first = b.kernel_argument_at(1);
   const u64 bytes = b.elements(0).size() * element.bytes();
-  if (!first || element.bits > 64 || *first > b.kernel.code->parameter_bytes || *first + bytes > b.kernel.code->parameter_bytes) return false;
+  if (!first || element.bits > 64 || *first > b.kernel.code->parameter_bytes ||
+      *first + bytes > b.kernel.code->parameter_bytes)
+    return false;
   for (u64 offset = *first; const operand& to : b.elements(0)) {
     b.write(to, b.launch_constant(static_cast<u32>(offset), element, false), element.is_signed());
     offset += element.bytes();
@@ -161,15 +232,23 @@ bool lower_access(builder& b) {
     const std::array<value, 2> halves = b.halves_of(parts[0]);
     values.assign(halves.begin(), halves.end());
   } else {
-    for (const operand& part : parts) values.push_back(loads ? b.target(part, std::max(element.bytes(), 4)) : b.read(part, element));
+    for (const operand& part : parts)
+      values.push_back(loads ? b.target(part, std::max(element.bytes(), 4)) : b.read(part, element));
   }
   // Whatever is wider than a word may be a struct with padding.
   const bool is_aggregate = count * element.bytes() > 4 && !element.is_float();
-  const auto* form = b.kernel.keep(access_form{where.in, static_cast<int>(values.size()), where.in == space::local ? strength::plain : order.kind, is_aggregate});
+  const auto* form =
+      b.kernel.keep(access_form{where.in, static_cast<int>(values.size()),
+                                where.in == space::local ? strength::plain : order.kind, is_aggregate});
   emit_release(b, order);
   if (loads) {
-    b.emit({.run = load_of(element), .results = values, .arguments = {where.base}, .number = where.offset, .detail = form});
-    for (std::size_t i = 0; i < count && element.bits < 128; ++i) b.write(parts[i], values[i], element.is_signed());
+    b.emit({.run = load_of(element),
+            .results = values,
+            .arguments = {where.base},
+            .number = where.offset,
+            .detail = form});
+    for (std::size_t i = 0; i < count && element.bits < 128; ++i)
+      b.write(parts[i], values[i], element.is_signed());
   } else {
     values.insert(values.begin(), where.base);
     b.emit({.run = store_of(element), .arguments = values, .number = where.offset, .detail = form});

@@ -31,8 +31,12 @@ struct region_table {
 
 region_table* regions = nullptr;
 
-region shared_region(const block& owner, u64 first) { return {first, owner.shared.bytes, owner.shared.start}; }
-region local_region(const context& c, u64 first) { return {first, c.local_stride, c.state->local, nullptr, c.local_stride, true}; }
+region shared_region(const block& owner, u64 first) {
+  return {first, owner.shared.bytes, owner.shared.start};
+}
+region local_region(const context& c, u64 first) {
+  return {first, c.local_stride, c.state->local, nullptr, c.local_stride, true};
+}
 
 // An empty one if the address is near no allocation.
 [[gnu::noinline]] region find_region(const instruction& in, const context& c, u64 address, use how) {
@@ -41,19 +45,23 @@ region local_region(const context& c, u64 first) { return {first, c.local_stride
   if (window == local_window) return local_region(c, window);
   if (window == parameter_window) {
     const std::vector<char>& arguments = active->launch.arguments;
-    return {window, how == use::reads ? arguments.size() : 0, const_cast<char*>(arguments.data()), nullptr, 0, true};
+    return {window, how == use::reads ? arguments.size() : 0, const_cast<char*>(arguments.data()), nullptr, 0,
+            true};
   }
   allocation* near = allocation_near(std::bit_cast<const void*>(address));
   if (!near) return {};
   const auto [known, is_new] = regions->places.try_emplace(near, regions->all.size());
   const bool is_usable = !near->freed && near->is_reached_by(active->launch.device);
-  if (is_new) regions->all.push_back({reinterpret_cast<u64>(near->start), is_usable ? near->bytes : 0, near->start, near});
+  if (is_new)
+    regions->all.push_back(
+        {reinterpret_cast<u64>(near->start), is_usable ? near->bytes : 0, near->start, near});
   in.region = known->second;
   regions->all[in.region].uses |= static_cast<u8>(how);
   return regions->all[in.region];
 }
 
-[[gnu::always_inline]] inline region region_at(const instruction& in, const context& c, u64 address, use how) {
+[[gnu::always_inline]] inline region region_at(const instruction& in, const context& c, u64 address,
+                                               use how) {
   if (in.region < regions->all.size()) {
     region& last = regions->all[in.region];
     if (address - last.first < last.bytes) {
@@ -64,10 +72,13 @@ region local_region(const context& c, u64 first) { return {first, c.local_stride
   return find_region(in, c, address, how);
 }
 
-void stop_at(const instruction& in, const context& c, int lane, const std::string& place, std::size_t bytes, use how) {
+void stop_at(const instruction& in, const context& c, int lane, const std::string& place, std::size_t bytes,
+             use how) {
   const thread& self = c.arrive(lane, c.site_of(in));
-  finding found = finding_by(self, fault::out_of_bounds, self.where,
-                             fmt::format("thread {} {} {} {} {}", self.rank, how == use::reads ? "reads" : "writes", bytes, bytes == 1 ? "byte" : "bytes", place));
+  finding found =
+      finding_by(self, fault::out_of_bounds, self.where,
+                 fmt::format("thread {} {} {} {} {}", self.rank, how == use::reads ? "reads" : "writes",
+                             bytes, bytes == 1 ? "byte" : "bytes", place));
   found.help = "check the pointer and the index";
   active->stop(std::move(found));
 }
@@ -83,8 +94,8 @@ constexpr std::array<std::array<Word, warp_lanes>, 5> strides = [] {
 
 // False unless all lie aligned within the region.
 template <class Word>
-[[gnu::always_inline]] inline bool locate_within(const region& in, const context& c, const Word* bases, Word added,
-                                                 std::size_t bytes, located& found) {
+[[gnu::always_inline]] inline bool locate_within(const region& in, const context& c, const Word* bases,
+                                                 Word added, std::size_t bytes, located& found) {
   const Word first = bases[lowest(c.active)];
   alignas(64) Word filled[warp_lanes];
   if (c.active != ~0U) {
@@ -108,6 +119,8 @@ template <class Word>
   if ((spread == 0 || unevenness == 0) && in.lane_stride == 0) {
     found.is = spread == 0 ? pattern::uniform : pattern::contiguous;
     found.base = in.host + start;
+    // Blocks take turns at random, which hides from the processor that they go through memory in order.
+    for (std::size_t line = 0; in.of && line < span; line += 64) __builtin_prefetch(found.base + 8192 + line);
     return start < in.bytes && span <= in.bytes - start;
   }
   // An offset that is out of range sets the top bit of itself, or of its distance to the last.
@@ -123,18 +136,22 @@ template <class Word>
   return signs >> (8 * sizeof(Word) - 1) == 0;
 }
 
-[[gnu::noinline]] void locate_scattered(const instruction& in, const context& c, space in_space, slot base, std::size_t bytes, use how, located& found) {
+[[gnu::noinline]] void locate_scattered(const instruction& in, const context& c, space in_space, slot base,
+                                        std::size_t bytes, use how, located& found) {
   found.is = pattern::scattered;
   found.within = nullptr;
+  std::fill_n(found.addresses, warp_lanes, nullptr);
   found.checked = 0;
   for_each_lane(c.active, [&](int lane) {
-    const auto [at, is_private] = locate_one(in, c, lane, in_space, address_in(c, in_space, base, lane) + in.number, bytes, how);
+    const auto [at, is_private] =
+        locate_one(in, c, lane, in_space, address_in(c, in_space, base, lane) + in.number, bytes, how);
     found.addresses[lane] = at;
     found.checked |= u32{!is_private} << lane;
     if (!c.checks || reinterpret_cast<u64>(at) % bytes == 0) return;
     const thread& self = c.arrive(lane, c.site_of(in));
     const std::string what = fmt::format("{} bytes", bytes);
-    is_private ? report_misaligned(self, "a local variable", bytes, what.c_str()) : check_alignment(self, at, bytes, what.c_str());
+    is_private ? report_misaligned(self, "a local variable", bytes, what.c_str())
+               : check_alignment(self, at, bytes, what.c_str());
     // The run goes on, and the checks take only aligned accesses.
     found.checked &= ~(1U << lane);
   });
@@ -154,14 +171,16 @@ u32 note_unwatched(const context& c, located& found, site where, std::size_t byt
   const allocation& source = *found.within;
   u64 digest = reinterpret_cast<u64>(found.base) + c.active + static_cast<u64>(found.is);
   u32 mixed = 0;
-  for (int lane = 0; lane < warp_lanes && found.is == pattern::indexed; ++lane) mixed += found.offsets[lane] * (2 * lane + 1);
+  for (int lane = 0; lane < warp_lanes && found.is == pattern::indexed; ++lane)
+    mixed += found.offsets[lane] * (2 * lane + 1);
   unwatched_reads* reads = c.checks->unwatched(source, where, digest + mixed);
   if (!reads) return c.active;
   if (found.is != pattern::indexed) {
     const std::size_t span = found.is == pattern::uniform ? bytes : bytes * warp_lanes;
     reads->add(found.base - source.start, span);
     bool is_written = true;
-    for_each_word(found.base - source.start, span, [&](std::size_t word, u64 mask) { is_written &= (source.written[word] & mask) == mask; });
+    for_each_word(found.base - source.start, span,
+                  [&](std::size_t word, u64 mask) { is_written &= (source.written[word] & mask) == mask; });
     if (is_written) return 0;
   }
   found.spell_out(bytes);
@@ -170,7 +189,8 @@ u32 note_unwatched(const context& c, located& found, site where, std::size_t byt
     const char* last = nullptr;
     for_each_lane(c.active, [&](int lane) {
       const char* at = found.addresses[lane];
-      if (found.is == pattern::indexed && std::exchange(last, at) != at) reads->add_aligned(at - source.start, size);
+      if (found.is == pattern::indexed && std::exchange(last, at) != at)
+        reads->add_aligned(at - source.start, size);
       doubtful |= u32{may_be_unwritten(source, at, size)} << lane;
     });
   });
@@ -187,32 +207,41 @@ void begin_regions() {
 
 std::vector<allocation_use> used_allocations() {
   std::vector<allocation_use> used;
-  for (const region& each : regions->all) used.push_back({each.of, (each.uses & 1) != 0, (each.uses & 2) != 0});
+  for (const region& each : regions->all)
+    used.push_back({each.of, (each.uses & 1) != 0, (each.uses & 2) != 0});
   return used;
 }
 
-located_one locate_one(const instruction& in, const context& c, int lane, space in_space, u64 address, std::size_t bytes, use how) {
+located_one locate_one(const instruction& in, const context& c, int lane, space in_space, u64 address,
+                       std::size_t bytes, use how) {
   if (in_space == space::shared) address = shared_window + static_cast<u32>(address);
   if (in_space == space::local) address = local_window + static_cast<u32>(address);
   region found = region_at(in, c, address, how);
   if (found.first == shared_window) {
     const u32 rank = static_cast<u32>(address) >> cluster_shift;
     const std::vector<block*>& cluster = c.parent().cluster;
-    if (rank > 0 && rank <= cluster.size()) found = shared_region(*cluster[rank - 1], address >> cluster_shift << cluster_shift);
+    if (rank > 0 && rank <= cluster.size())
+      found = shared_region(*cluster[rank - 1], address >> cluster_shift << cluster_shift);
   }
   const u64 offset = address - found.first;
   if (offset <= found.bytes && bytes <= found.bytes - offset && found.host)
     return {found.host + offset + std::size_t{found.lane_stride} * lane, found.is_private};
   char* at = std::bit_cast<char*>(address);
-  if (found.of && found.of->written && allocation_near(at + bytes - 1) == found.of && bytes <= found.of->bytes + margin_bytes) return {at, false};
+  if (found.of && found.of->written && allocation_near(at + bytes - 1) == found.of &&
+      bytes <= found.of->bytes + margin_bytes)
+    return {at, false};
   if (found.first == local_window) stop_at(in, c, lane, "outside its local memory", bytes, how);
-  if (found.first == parameter_window) stop_at(in, c, lane, how == use::reads ? "outside the kernel's parameters" : "of the kernel's parameters", bytes, how);
-  if (address >> 32 == shared_window >> 32) stop_at(in, c, lane, "far outside the shared memory of its block or cluster", bytes, how);
+  if (found.first == parameter_window)
+    stop_at(in, c, lane, how == use::reads ? "outside the kernel's parameters" : "of the kernel's parameters",
+            bytes, how);
+  if (address >> 32 == shared_window >> 32)
+    stop_at(in, c, lane, "far outside the shared memory of its block or cluster", bytes, how);
   active->stop(explain_bad_access(c.owner->lanes[lane], {at, bytes, c.site_of(in), how != use::reads}));
   __builtin_unreachable();
 }
 
-void locate(const instruction& in, const context& c, space in_space, slot base, std::size_t bytes, use how, located& found) {
+void locate(const instruction& in, const context& c, space in_space, slot base, std::size_t bytes, use how,
+            located& found) {
   if (in_space == space::shared || in_space == space::local) {
     const region own = in_space == space::shared ? shared_region(c.parent(), 0) : local_region(c, 0);
     if (locate_within(own, c, c.at<u32>(base), static_cast<u32>(in.number), bytes, found)) return;
@@ -234,7 +263,8 @@ void located::spell_out(std::size_t bytes) {
   for (int lane = 0; lane < warp_lanes; ++lane) addresses[lane] = base + lane * step;
 }
 
-void check_read(const instruction& in, const context& c, located& found, std::size_t bytes, std::size_t element_bytes) {
+void check_read(const instruction& in, const context& c, located& found, std::size_t bytes,
+                std::size_t element_bytes) {
   if (found.checked == 0) return;
   const site where = c.site_of(in);
   u32 lanes = found.within ? note_unwatched(c, found, where, bytes) : found.checked;
@@ -242,7 +272,8 @@ void check_read(const instruction& in, const context& c, located& found, std::si
   found.spell_out(bytes);
   // A history holds two reads, and the lanes that lie furthest apart make the best two.
   if (found.is == pattern::uniform) lanes = (lanes & -lanes) | std::bit_floor(lanes);
-  if (in.unread == 0 || element_bytes == bytes) return c.checks->lanes_access(*c.owner, lanes, found.addresses, {nullptr, bytes, where, false}, nullptr);
+  if (in.unread == 0 || element_bytes == bytes)
+    return c.checks->lanes_access(*c.owner, lanes, found.addresses, {nullptr, bytes, where, false}, nullptr);
   // nvcc widens loads over elements that the source never reads.
   for (std::size_t element = 0; element * element_bytes < bytes; ++element) {
     if (in.unread >> element & 1) continue;
@@ -252,10 +283,13 @@ void check_read(const instruction& in, const context& c, located& found, std::si
   }
 }
 
-void check_and_write(const instruction& in, const context& c, located& found, std::size_t bytes, bool is_aggregate, const char* values) {
+void check_and_write(const instruction& in, const context& c, located& found, std::size_t bytes,
+                     bool is_aggregate, const char* values) {
   found.spell_out(bytes);
-  c.checks->lanes_access(*c.owner, found.checked, found.addresses, {nullptr, bytes, c.site_of(in), true, strength::plain, is_aggregate}, values);
-  for_each_lane(c.active & ~found.checked, [&](int lane) { std::memcpy(found.addresses[lane], values + lane * bytes, bytes); });
+  c.checks->lanes_access(*c.owner, found.checked, found.addresses,
+                         {nullptr, bytes, c.site_of(in), true, strength::plain, is_aggregate}, values);
+  for_each_lane(c.active & ~found.checked,
+                [&](int lane) { std::memcpy(found.addresses[lane], values + lane * bytes, bytes); });
 }
 
 }  // namespace upsweep::sim::ptx

@@ -15,7 +15,8 @@ struct located_one {
 };
 
 // An address near an allocation or a variable is passed, for the checks to judge. Any other stops the launch.
-located_one locate_one(const instruction& in, const context& c, int lane, space in_space, u64 address, std::size_t bytes, use how);
+located_one locate_one(const instruction& in, const context& c, int lane, space in_space, u64 address,
+                       std::size_t bytes, use how);
 
 // What the lanes of one instruction access.
 struct located {
@@ -23,7 +24,7 @@ struct located {
     uniform,     // all use `base`
     contiguous,  // all 32 follow each other from `base`
     indexed,     // each lies `offsets[lane]` from `base`; those that are not active repeat another
-    scattered,   // only the active ones have `addresses`, which may lie in different memories or be misaligned
+    scattered,  // only the active ones have `addresses`, which may lie in different memories or be misaligned
   };
   pattern is;
   char* base;
@@ -37,15 +38,19 @@ struct located {
 };
 
 // `base` is a register, and the instruction's number is added to it. `bytes` is a power of two.
-void locate(const instruction& in, const context& c, space in_space, slot base, std::size_t bytes, use how, located& found);
+void locate(const instruction& in, const context& c, space in_space, slot base, std::size_t bytes, use how,
+            located& found);
 
 inline u64 address_in(const context& c, space in_space, slot base, int lane) {
-  return in_space == space::shared || in_space == space::local ? c.at<u32>(base)[lane] : c.at<u64>(base)[lane];
+  return in_space == space::shared || in_space == space::local ? c.at<u32>(base)[lane]
+                                                               : c.at<u64>(base)[lane];
 }
 
 // Checks a plain read or write by the lanes. A write is also made, from each lane's bytes in turn.
-void check_read(const instruction& in, const context& c, located& found, std::size_t bytes, std::size_t element_bytes);
-void check_and_write(const instruction& in, const context& c, located& found, std::size_t bytes, bool is_aggregate, const char* values);
+void check_read(const instruction& in, const context& c, located& found, std::size_t bytes,
+                std::size_t element_bytes);
+void check_and_write(const instruction& in, const context& c, located& found, std::size_t bytes,
+                     bool is_aggregate, const char* values);
 
 void begin_regions();
 std::vector<allocation_use> used_allocations();

@@ -72,7 +72,8 @@ std::vector<stretch> stretches_of(const draft& function) {
   }
   for (int s = 0; s < std::ssize(found); ++s) {
     const draft_instruction& last = all[found[s].last];
-    if (last.then == flow::may_jump || last.then == flow::jumps) found[stretch_at[last.number]].previous.push_back(s);
+    if (last.then == flow::may_jump || last.then == flow::jumps)
+      found[stretch_at[last.number]].previous.push_back(s);
   }
   return found;
 }
@@ -80,7 +81,9 @@ std::vector<stretch> stretches_of(const draft& function) {
 std::vector<life> lives_of(const draft& function) {
   const std::vector<stretch> stretches = stretches_of(function);
   std::vector<life> lives(function.register_bytes.size());
-  const auto ends_with = [](const std::vector<int>& list, int s) { return !list.empty() && list.back() == s; };
+  const auto ends_with = [](const std::vector<int>& list, int s) {
+    return !list.empty() && list.back() == s;
+  };
   for (int s = 0; s < std::ssize(stretches); ++s) {
     for (int i = stretches[s].first; i <= stretches[s].last; ++i) {
       for (const value& argument : function.instructions[i].arguments) {
@@ -115,7 +118,8 @@ std::vector<life> lives_of(const draft& function) {
 }
 
 // Narrow and wide registers never share a slot, since their lanes lie at different places.
-std::vector<slot> place_registers(const draft& function, const std::vector<life>& lives, function_code& code) {
+std::vector<slot> place_registers(const draft& function, const std::vector<life>& lives,
+                                  function_code& code) {
   std::vector<u32> order(lives.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](u32 number) { return lives[number].first; });
@@ -152,7 +156,10 @@ void assemble(draft function, u32 zero_constant, function_code& code) {
   for (u32 number = 0; number < lives.size(); ++number) {
     const u8 bytes = function.register_bytes[number];
     if (lives[number].is_read_unset)
-      all.push_back({.run = move_of(bytes), .results = {{number, bytes}}, .arguments = {{zero_constant, bytes, true}}, .lines = function.instructions.back().lines});
+      all.push_back({.run = move_of(bytes),
+                     .results = {{number, bytes}},
+                     .arguments = {{zero_constant, bytes, true}},
+                     .lines = function.instructions.back().lines});
   }
   std::ranges::move(function.instructions, std::back_inserter(all));
 
@@ -168,14 +175,19 @@ void assemble(draft function, u32 zero_constant, function_code& code) {
   for (const draft_instruction& in : all) {
     if (in.then == flow::label) continue;
     const bool jumps = in.then == flow::may_jump || in.then == flow::jumps;
-    instruction made{in.run, code.operands.data() + code.operands.size(),
-                     jumps ? place_of_label[in.number] - std::ssize(code.instructions) : in.number, in.detail, in.lines, 0};
+    instruction made{in.run,
+                     code.operands.data() + code.operands.size(),
+                     jumps ? place_of_label[in.number] - std::ssize(code.instructions) : in.number,
+                     in.detail,
+                     in.lines,
+                     0};
     for (std::size_t i = 0; i < in.results.size(); ++i) {
       code.operands.push_back(slots[in.results[i].number]);
       made.unread |= u32{!lives[in.results[i].number].is_read} << i % 32;
     }
     for (const value& argument : in.arguments)
-      code.operands.push_back(argument.is_constant ? static_cast<slot>(argument.number | 1U << 31) : slots[argument.number]);
+      code.operands.push_back(argument.is_constant ? static_cast<slot>(argument.number | 1U << 31)
+                                                   : slots[argument.number]);
     code.instructions.push_back(made);
   }
 }

@@ -24,7 +24,8 @@ void in_any_order(const context& c, F visit) {
   const u32 first = active->random.below(warp_lanes);
   const u32 odd_step = 2 * active->random.below(warp_lanes / 2) + 1;
   for (u32 i = 0; i < warp_lanes; ++i) {
-    if (const u32 lane = (first + i * odd_step) % warp_lanes; c.active >> lane & 1) visit(static_cast<int>(lane));
+    if (const u32 lane = (first + i * odd_step) % warp_lanes; c.active >> lane & 1)
+      visit(static_cast<int>(lane));
   }
 }
 
@@ -49,7 +50,8 @@ const instruction* update(const instruction& in, context& c) {
     if (is_followed) old = begin_update_by(c.arrive(lane, where), at, form.bytes, form.kind);
     const u64 next = form.combine(old, operands[lane] & mask, others[lane]) & mask;
     if (is_followed) spins |= end_update_by(c.owner->lanes[lane], at, form.bytes, next);
-    if (!is_followed) with_size(form.bytes, [&](auto size) { std::memcpy(at, &next, std::min<std::size_t>(size, 8)); });
+    if (!is_followed)
+      with_size(form.bytes, [&](auto size) { std::memcpy(at, &next, std::min<std::size_t>(size, 8)); });
     c.at<Word>(in.operands[0])[lane] = static_cast<Word>(old);
   });
   if (!c.checks && !may_spin) ++c.state->stores;
@@ -84,6 +86,8 @@ template <bool OnlyAcquires>
 const instruction* fence_lanes(const instruction& in, context& c) {
   ordering* order = active_order();
   const auto reach = static_cast<scope>(in.number);
+  // Each takes the checks long, and takes room.
+  if (c.checks) c.jumps_left = std::max(c.jumps_left - 64, 1);
   for_each_lane(order ? c.active : 0, [&](int lane) {
     OnlyAcquires ? order->acquire(c.owner->lanes[lane], reach) : order->fence(c.owner->lanes[lane], reach);
   });
@@ -108,7 +112,11 @@ u64 combine_small(u64 old, u64 operand, u64 /*other*/) {
   for (const int shift : {0, 16}) {
     const auto a = static_cast<float>(widen(old >> shift & 0xffff, format));
     const auto b = static_cast<float>(widen(operand >> shift & 0xffff, format));
-    both |= u64{narrow(Operation == '+' ? a + b : Operation == '<' ? smaller(a, b) : larger(a, b), format, {})} << shift;
+    both |= u64{narrow(Operation == '+'   ? a + b
+                       : Operation == '<' ? smaller(a, b)
+                                          : larger(a, b),
+                       format, {})}
+            << shift;
   }
   return both;
 }
@@ -135,8 +143,12 @@ void lower_wide_swap(builder& b, const address& where, const memory_order& order
   const auto old = b.halves_of(b.at(0));
   const auto expected = b.halves_of(b.at(2));
   const auto fresh = b.halves_of(b.at(compares ? 3 : 2));
-  b.emit({.run = swap_wide, .results = {old[0], old[1]}, .arguments = {where.base, expected[0], expected[1], fresh[0], fresh[1]},
-          .number = where.offset, .detail = b.kernel.keep(update_form{where.in, 16, order.kind, compares ? extreme<u64, true> : nullptr})});
+  b.emit({.run = swap_wide,
+          .results = {old[0], old[1]},
+          .arguments = {where.base, expected[0], expected[1], fresh[0], fresh[1]},
+          .number = where.offset,
+          .detail =
+              b.kernel.keep(update_form{where.in, 16, order.kind, compares ? extreme<u64, true> : nullptr})});
 }
 
 // A vector is atomic element by element.
@@ -152,15 +164,18 @@ void lower_update(builder& b, bool answers) {
     return emit_acquire(b, order);
   }
   const bool compares = b.has("cas");
-  const auto* form = b.kernel.keep(update_form{where.in, static_cast<std::size_t>(of.bytes()), order.kind, take_combination(b, of, where.in)});
+  const auto* form = b.kernel.keep(update_form{where.in, static_cast<std::size_t>(of.bytes()), order.kind,
+                                               take_combination(b, of, where.in)});
   const auto operands = b.elements(answers + 1);
   if (answers && b.elements(0).size() != operands.size()) b.complain("the vectors differ in length");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const value operand = b.read(operands[i], of);
     const value old = answers ? b.target(b.elements(0)[i], operand.bytes) : b.temporary(operand.bytes);
-    b.emit({.run = operand.bytes == 8 ? update<u64> : update<u32>, .results = {old},
+    b.emit({.run = operand.bytes == 8 ? update<u64> : update<u32>,
+            .results = {old},
             .arguments = {where.base, operand, compares ? b.read(answers + 2, of) : operand},
-            .number = where.offset + static_cast<s64>(i) * of.bytes(), .detail = form});
+            .number = where.offset + static_cast<s64>(i) * of.bytes(),
+            .detail = form});
     if (answers) b.write(b.elements(0)[i], old);
   }
   emit_acquire(b, order);
@@ -182,7 +197,9 @@ memory_order take_order(builder& b, strength usual) {
   b.take("mmio");
   const scope reach = b.take_one_of({"cta", "cluster", "gpu", "sys"}) == 0 ? scope::block : scope::device;
   const strength atomic = reach == scope::block ? strength::block_atomic : strength::atomic;
-  const strength kind = order == 1 ? strength::is_volatile : order > 1 || usual == strength::atomic ? atomic : usual;
+  const strength kind = order == 1                               ? strength::is_volatile
+                        : order > 1 || usual == strength::atomic ? atomic
+                                                                 : usual;
   return {kind, reach, order == 3 || order == 5, order >= 4};
 }
 
@@ -202,7 +219,9 @@ combination take_combination(builder& b, type of, space in) {
   if (of.is_float()) {
     if (!b.take("add")) throw unsupported{};
     if (of.bits == 32) return in == space::shared ? add_singles<false> : add_singles<true>;
-    return [](u64 old, u64 x, u64) { return std::bit_cast<u64>(std::bit_cast<double>(old) + std::bit_cast<double>(x)); };
+    return [](u64 old, u64 x, u64) {
+      return std::bit_cast<u64>(std::bit_cast<double>(old) + std::bit_cast<double>(x));
+    };
   }
   if (b.take("add")) return [](u64 old, u64 x, u64) { return old + x; };
   if (b.take("and")) return [](u64 old, u64 x, u64) { return old & x; };

@@ -33,7 +33,8 @@ std::vector<basic_block> cut_into_blocks(draft& function) {
   }
   for (int b = 0; b < std::ssize(blocks); ++b) {
     const draft_instruction& last = all[blocks[b].end - 1];
-    if (last.then == flow::may_jump || last.then == flow::jumps) blocks[b].next.push_back(block_at[last.number]);
+    if (last.then == flow::may_jump || last.then == flow::jumps)
+      blocks[b].next.push_back(block_at[last.number]);
     if (falls_through(last.then)) blocks[b].next.push_back(b + 1);
     for (const int next : blocks[b].next) blocks[next].previous.push_back(b);
   }
@@ -89,10 +90,12 @@ void order_blocks(draft& function) {
     ordered.push_back({.number = each.label, .then = flow::label});
     // A plain jump is dropped here, and put back if it is still needed.
     for (std::size_t k = each.first; k < each.end - (then == flow::jumps); ++k) {
-      if (function.instructions[k].then != flow::label) ordered.push_back(std::move(function.instructions[k]));
+      if (function.instructions[k].then != flow::label)
+        ordered.push_back(std::move(function.instructions[k]));
     }
     if (then != flow::ends && each.next.back() != follower)
-      ordered.push_back({.run = jump, .number = blocks[each.next.back()].label, .then = flow::jumps, .lines = lines});
+      ordered.push_back(
+          {.run = jump, .number = blocks[each.next.back()].label, .then = flow::jumps, .lines = lines});
   }
   function.instructions = std::move(ordered);
 }

@@ -24,7 +24,8 @@ void builder::lower(function_code& code) {
   for (std::size_t i = 0; i < source.is->parameters.size(); ++i) {
     const declaration& parameter = source.is->parameters[i];
     if (!source.is->is_kernel) code.parameters.push_back(add_local(parameter));
-    if (source.is->is_kernel) scopes_[0][parameter.name] = {&parameter, source.in, kernel.code->parameters[i].offset};
+    if (source.is->is_kernel)
+      scopes_[0][parameter.name] = {&parameter, source.in, kernel.code->parameters[i].offset};
   }
   for (const declaration& result : source.is->results) code.results.push_back(add_local(result));
 
@@ -35,7 +36,8 @@ void builder::lower(function_code& code) {
     if (all[i].is == statement::form::open_scope) open_scope(all.subspan(i + 1));
     if (all[i].is == statement::form::close_scope && scopes_.size() > 1) scopes_.pop_back();
     if (all[i].is == statement::form::declaration) declare(all[i].declared);
-    if (all[i].is == statement::form::label) place_label(label_named({.is = operand::form::name, .name = all[i].name}));
+    if (all[i].is == statement::form::label)
+      place_label(label_named({.is = operand::form::name, .name = all[i].name}));
     if (all[i].is == statement::form::instruction) lower_instruction(all[i]);
   }
   emit_return(*this);
@@ -52,7 +54,8 @@ void builder::open_scope(std::span<const statement> from) {
     depth += (next.is == statement::form::open_scope) - (next.is == statement::form::close_scope);
     if (depth < 0) break;
     if (depth > 0 || (next.is != statement::form::label && next.is != statement::form::targets)) continue;
-    if (!opened.try_emplace(next.name, symbol{.number = static_cast<u32>(new_label()), .label = &next}).second)
+    if (!opened.try_emplace(next.name, symbol{.number = static_cast<u32>(new_label()), .label = &next})
+             .second)
       throw malformed(next.line, quoted(next.name) + " is defined twice");
   }
 }
@@ -60,13 +63,15 @@ void builder::open_scope(std::span<const statement> from) {
 local_place builder::add_local(const declaration& declared) {
   const u64 offset = round_up(local_bytes_, declared.alignment);
   local_bytes_ = offset + declared.bytes;
-  if (local_bytes_ > most_local_bytes) throw malformed(declared.line, "the function has too much local memory");
+  if (local_bytes_ > most_local_bytes)
+    throw malformed(declared.line, "the function has too much local memory");
   scopes_.back()[declared.name] = {&declared, nullptr, static_cast<u32>(offset)};
   return {static_cast<u32>(offset), static_cast<u32>(declared.bytes)};
 }
 
 void builder::declare(const declaration& declared) {
-  if (const auto known = scopes_.back().find(declared.name); known != scopes_.back().end() && known->second.label)
+  if (const auto known = scopes_.back().find(declared.name);
+      known != scopes_.back().end() && known->second.label)
     complain(quoted(declared.name) + " is defined twice");
   if (declared.where == space::local || declared.where == space::parameter) return void(add_local(declared));
   scopes_.back()[declared.name] = {&declared, source.in};
@@ -98,9 +103,11 @@ void builder::lower_instruction(const statement& next) {
   if (next.guard) jump_if(read(*next.guard, pred), false, after);
   const std::size_t start = draft_.instructions.size();
   try {
-    constexpr std::array families{lower_control, lower_move,   lower_comparison, lower_conversion, lower_access, lower_atomic,
-                                  lower_collective, lower_copy, lower_matrix,    lower_float,      lower_integer, lower_bits};
-    if (std::ranges::none_of(families, [&](auto family) { return family(*this); }) || !modifiers_.empty()) throw unsupported{};
+    constexpr std::array families{lower_control, lower_move,   lower_comparison, lower_conversion,
+                                  lower_access,  lower_atomic, lower_collective, lower_copy,
+                                  lower_matrix,  lower_float,  lower_integer,    lower_bits};
+    if (std::ranges::none_of(families, [&](auto family) { return family(*this); }) || !modifiers_.empty())
+      throw unsupported{};
   } catch (unsupported& lack) {
     draft_.instructions.resize(start);
     if (lack.construct.empty()) {
@@ -130,7 +137,8 @@ int builder::take_one_of(std::initializer_list<std::string_view> modifiers) {
 }
 
 std::string_view builder::take_starting(std::string_view prefix) {
-  const auto found = std::ranges::find_if(modifiers_, [&](std::string_view one) { return one.starts_with(prefix); });
+  const auto found =
+      std::ranges::find_if(modifiers_, [&](std::string_view one) { return one.starts_with(prefix); });
   if (found == modifiers_.end()) return {};
   const std::string_view taken = *found;
   modifiers_.erase(found);
@@ -152,7 +160,8 @@ std::optional<type> builder::peek_type() const {
 }
 
 type builder::take_type() {
-  const auto found = std::ranges::find_if(modifiers_, [](std::string_view one) { return type_named(one).has_value(); });
+  const auto found =
+      std::ranges::find_if(modifiers_, [](std::string_view one) { return type_named(one).has_value(); });
   const std::optional<type> named = peek_type();
   if (!named) throw unsupported{};
   modifiers_.erase(found);
@@ -160,9 +169,11 @@ type builder::take_type() {
 }
 
 space builder::take_space() {
-  constexpr space spaces[] = {space::generic, space::global, space::constant,  space::local,     space::shared,
-                              space::shared,  space::shared, space::parameter, space::parameter, space::parameter};
-  return spaces[1 + take_one_of({"global", "const", "local", "shared", "shared::cta", "shared::cluster", "param", "param::entry", "param::func"})];
+  constexpr space spaces[] = {space::generic,   space::global,   space::constant, space::local,
+                              space::shared,    space::shared,   space::shared,   space::parameter,
+                              space::parameter, space::parameter};
+  return spaces[1 + take_one_of({"global", "const", "local", "shared", "shared::cta", "shared::cluster",
+                                 "param", "param::entry", "param::func"})];
 }
 
 const operand& builder::at(std::size_t place) const {
@@ -203,7 +214,8 @@ std::optional<value> builder::find_register(std::string_view name) {
     const bool is_numbered = found == in->end();
     if (is_numbered) found = in->find(name.substr(0, stem));
     const declaration* declared = found == in->end() ? nullptr : found->second.declared;
-    if (!declared || declared->where != space::registers || (is_numbered && number >= declared->numbered)) continue;
+    if (!declared || declared->where != space::registers || (is_numbered && number >= declared->numbered))
+      continue;
     if (declared->bytes != static_cast<std::size_t>(declared->of.bytes()) || !found->second.in)
       throw unsupported{"a register that is a vector or a parameter"};
     const int bytes = std::clamp(declared->of.bytes(), 4, 8);
@@ -218,7 +230,9 @@ std::optional<value> builder::find_register(std::string_view name) {
   return {};
 }
 
-bool builder::is_register(const operand& name) { return name.is == operand::form::name && find_register(name.name); }
+bool builder::is_register(const operand& name) {
+  return name.is == operand::form::name && find_register(name.name);
+}
 
 bool builder::is_predicate(const operand& name) {
   const symbol* found = find(name.name);
@@ -240,9 +254,11 @@ value builder::address_of(const operand& name, int bytes) {
     return constant(reinterpret_cast<u64>(callee.is), bytes);
   }
   const declaration& declared = *found->declared;
-  if (!found->in) return resize(local_address(*this, static_cast<u32>(found->number + name.bits)), bytes, false);
+  if (!found->in)
+    return resize(local_address(*this, static_cast<u32>(found->number + name.bits)), bytes, false);
   if (declared.where == space::shared) return constant(kernel.shared_address(declared) + name.bits, bytes);
-  if (declared.where == space::parameter) return constant(parameter_window + found->number + name.bits, bytes);
+  if (declared.where == space::parameter)
+    return constant(parameter_window + found->number + name.bits, bytes);
   if (declared.is_external) throw unsupported{"the variable " + quoted(declared.name) + ", which has no PTX"};
   if (bytes != 8) throw unsupported{"addresses of 32 bits in global or constant memory"};
   return constant(reinterpret_cast<u64>(kernel.whole.storage_of(*found->in, declared).start) + name.bits, 8);
@@ -250,7 +266,8 @@ value builder::address_of(const operand& name, int bytes) {
 
 int builder::label_named(const operand& name) {
   const symbol* found = find(name.name);
-  if (!found || !found->label || found->label->is != statement::form::label) complain(quoted(name.name) + " is no label");
+  if (!found || !found->label || found->label->is != statement::form::label)
+    complain(quoted(name.name) + " is no label");
   return static_cast<int>(found->number);
 }
 
@@ -264,7 +281,8 @@ std::vector<int> builder::targets_named(const operand& name) {
 
 local_place builder::parameter_named(const operand& name) {
   const symbol* found = find(name.name);
-  if (!found || !found->declared || found->in) throw unsupported{"a call whose arguments are not in parameter space"};
+  if (!found || !found->declared || found->in)
+    throw unsupported{"a call whose arguments are not in parameter space"};
   return {found->number, static_cast<u32>(found->declared->bytes)};
 }
 
@@ -295,7 +313,9 @@ value builder::temporary(int bytes) {
   return {static_cast<u32>(is_named_.size() - 1), static_cast<u8>(bytes)};
 }
 
-value builder::constant(u64 bits, int bytes) { return {kernel.constant(bits, bytes), static_cast<u8>(bytes), true}; }
+value builder::constant(u64 bits, int bytes) {
+  return {kernel.constant(bits, bytes), static_cast<u8>(bytes), true};
+}
 
 value builder::launch_constant(u32 offset, type of, bool is_a_size) {
   return {kernel.launch_constant(offset, of, is_a_size), static_cast<u8>(std::max(of.bytes(), 4)), true};
@@ -317,7 +337,9 @@ value builder::read(const operand& from, type as) {
   if (!found) found = read_special(*this, from.name);
   if (!found) return address_of(from, bytes);
   if (found->bytes > 8) complain(quoted(from.name) + " is too wide");
-  if (from.bits != 0) found = found->bytes == 4 ? (*this)(add<u32>, *found, constant(from.bits)) : (*this)(add<u64>, *found, constant(from.bits, 8));
+  if (from.bits != 0)
+    found = found->bytes == 4 ? (*this)(add<u32>, *found, constant(from.bits))
+                              : (*this)(add<u64>, *found, constant(from.bits, 8));
   const value sized = resize(*found, bytes, as.is_signed());
   return from.is_negated ? (*this)(bit_xor<u32>, sized, constant(~0U)) : sized;
 }
@@ -326,7 +348,8 @@ value builder::extend(value narrow, type as) {
   const int bits = as.bits * as.count;
   if (bits >= 32) return narrow;
   if (!as.is_signed()) return (*this)(bit_and<u32>, narrow, constant((1U << bits) - 1));
-  return (*this)(lanewise([](u32 x, u32 shift) { return static_cast<s32>(x << shift) >> shift; }), narrow, constant(32 - bits));
+  return (*this)(lanewise([](u32 x, u32 shift) { return static_cast<s32>(x << shift) >> shift; }), narrow,
+                 constant(32 - bits));
 }
 
 value builder::resize(value from, int bytes, bool is_signed) {
@@ -356,9 +379,11 @@ void builder::write_second(value result) {
 void builder::move(value to, value from) {
   if (!from.is_constant && from.number == to.number) return;
   // The instruction that made a temporary may as well put its result where it belongs.
-  if (!from.is_constant && from.number >= first_temporary_ && !is_named_[from.number] && !draft_.instructions.empty()) {
+  if (!from.is_constant && from.number >= first_temporary_ && !is_named_[from.number] &&
+      !draft_.instructions.empty()) {
     std::vector<value>& made = draft_.instructions.back().results;
-    if (made.size() == 1 && made[0].number == from.number && draft_.instructions.back().is_pure) return void(made[0] = to);
+    if (made.size() == 1 && made[0].number == from.number && draft_.instructions.back().is_pure)
+      return void(made[0] = to);
   }
   emit({.run = move_of(to.bytes), .results = {to}, .arguments = {from}, .is_move = true});
 }

@@ -1,4 +1,5 @@
-// Lowers one function. A PTX instruction with many modifiers becomes several simple ones, so few handlers serve all.
+// Lowers one function. A PTX instruction with many modifiers becomes several simple ones, so few handlers
+// serve all.
 #pragma once
 
 #include <initializer_list>
@@ -40,7 +41,9 @@ class builder {
   // ---- The instruction that is being lowered. A modifier that is never taken makes it unsupported. ----
 
   [[nodiscard]] std::string_view name() const { return current_->name; }
-  [[nodiscard]] bool has(std::string_view modifier) const { return std::ranges::count(modifiers_, modifier) > 0; }
+  [[nodiscard]] bool has(std::string_view modifier) const {
+    return std::ranges::count(modifiers_, modifier) > 0;
+  }
   bool take(std::string_view modifier);
   // The place of the one that it has, or -1.
   int take_one_of(std::initializer_list<std::string_view> modifiers);

@@ -39,9 +39,11 @@ struct warp_state {
   bool was_preempted = false;
 };
 
+inline constexpr int jumps_of_a_long_run = 2048;
+
 struct context {
   char* frame;
-  const char* constants;  // less the top bit of a slot
+  const char* constants;     // less the top bit of a slot
   const instruction* limit;  // where other lanes wait to join these
   u32 active;
   bool is_whole;  // no live lane is inactive, so results need no mask
@@ -49,6 +51,7 @@ struct context {
   int jumps_left;  // backwards, before others get to run
   activation* call;
   warp* owner;
+  block* in_block;
   warp_state* state;
   checker* checks;
   u32 local_stride;
@@ -57,7 +60,7 @@ struct context {
   [[nodiscard]] T* at(slot where) const {
     return reinterpret_cast<T*>((where < 0 ? const_cast<char*>(constants) : frame) + where);
   }
-  [[nodiscard]] block& parent() const { return block_of(*owner); }
+  [[nodiscard]] block& parent() const { return *in_block; }
   [[nodiscard]] site site_of(const instruction& in) const { return sites().intern(call->calls, in.lines); }
   // One of the lanes, which notes that it has reached the instruction.
   [[nodiscard]] thread& arrive(int lane, site where) const {
@@ -84,7 +87,10 @@ struct context {
 // The lanes in which a predicate holds.
 inline u32 lanes_of(const u32* predicate) {
   u32 lanes = 0;
-  for (int i = 0; i < warp_lanes; i += 8) lanes |= static_cast<u32>(_mm256_movemask_ps(_mm256_loadu_ps(reinterpret_cast<const float*>(predicate + i)))) << i;
+  for (int i = 0; i < warp_lanes; i += 8)
+    lanes |=
+        static_cast<u32>(_mm256_movemask_ps(_mm256_loadu_ps(reinterpret_cast<const float*>(predicate + i))))
+        << i;
   return lanes;
 }
 
@@ -103,7 +109,8 @@ template <class T, class F>
   T* to = c.is_whole ? reinterpret_cast<T*>(c.frame + result) : masked;
 #pragma GCC ivdep
   for (int lane = 0; lane < warp_lanes; ++lane) to[lane] = of(lane);
-  if (!c.is_whole) blend(reinterpret_cast<word_of<T>*>(c.frame + result), reinterpret_cast<word_of<T>*>(masked), c.active);
+  if (!c.is_whole)
+    blend(reinterpret_cast<word_of<T>*>(c.frame + result), reinterpret_cast<word_of<T>*>(masked), c.active);
 }
 
 // The launch that is running.

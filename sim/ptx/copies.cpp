@@ -39,7 +39,8 @@ struct lane_view {
     return c.at<T>(in.operands[place])[self.lane];
   }
   // Addresses are generic here.
-  [[nodiscard]] char* memory(int place, std::size_t bytes, std::size_t alignment, use how, const char* what) const {
+  [[nodiscard]] char* memory(int place, std::size_t bytes, std::size_t alignment, use how,
+                             const char* what) const {
     const auto [found, is_private] = locate_one(in, c, self.lane, space::generic, at<u64>(place), bytes, how);
     if (is_private) active->stop(explain_bad_access(self, {found, bytes, self.where, how != use::reads}));
     if (c.checks) check_alignment(self, found, alignment, what);
@@ -58,7 +59,8 @@ const instruction* in_each_lane(const instruction& in, context& c) {
 
 ordering::meeting_point point_at(const thread& self, const char* barrier) {
   const auto& cluster = self.in_block->cluster;
-  const auto owner = std::ranges::find_if(cluster, [&](const block* member) { return member->shared.holds(barrier); });
+  const auto owner =
+      std::ranges::find_if(cluster, [&](const block* member) { return member->shared.holds(barrier); });
   return {owner == cluster.end() ? *self.in_block : **owner, barrier};
 }
 
@@ -95,7 +97,8 @@ void initialize_barrier(const lane_view& lane) {
 }
 
 void arrive_at(const lane_view& lane) {
-  lane.at<u64>(0) = change_barrier(lane.self, lane.barrier(1), lane.at(2), lane.at<s32>(3), lane.in.number != 0);
+  lane.at<u64>(0) =
+      change_barrier(lane.self, lane.barrier(1), lane.at(2), lane.at<s32>(3), lane.in.number != 0);
 }
 
 void see_phase_end(thread& self, const char* at) {
@@ -129,8 +132,13 @@ const instruction* test_barrier(const instruction& in, context& c) {
 
 value generic_address(builder& b, std::size_t place, space in) {
   const address read = b.read_address(place, in);
-  const value wide = b.resize(read.base.bytes == 4 ? b(add<u32>, read.base, b.constant(read.offset)) : read.base, 8, false);
-  return b(add<u64>, wide, b.constant(read.in == space::shared ? shared_window : read.in == space::local ? local_window : read.offset, 8));
+  const value wide =
+      b.resize(read.base.bytes == 4 ? b(add<u32>, read.base, b.constant(read.offset)) : read.base, 8, false);
+  return b(add<u64>, wide,
+           b.constant(read.in == space::shared  ? shared_window
+                      : read.in == space::local ? local_window
+                                                : read.offset,
+                      8));
 }
 
 void lower_mbarrier(builder& b) {
@@ -139,26 +147,39 @@ void lower_mbarrier(builder& b) {
   b.take("b64");
   const auto change = [&](std::size_t place, value arrivals, value bytes, bool drops) {
     const value state = b.temporary(8);
-    b.emit({.run = in_each_lane<arrive_at>, .results = {state}, .arguments = {generic_address(b, place, in), arrivals, bytes}, .number = drops});
+    b.emit({.run = in_each_lane<arrive_at>,
+            .results = {state},
+            .arguments = {generic_address(b, place, in), arrivals, bytes},
+            .number = drops});
     return state;
   };
   if (const int kind = b.take_one_of({"arrive", "arrive_drop"}); kind >= 0) {
     const bool expects = b.take("expect_tx");
     b.take("noComplete");
-    b.write(change(1, b.count() > 2 && !expects ? b.read(2, b32) : b.constant(1), expects ? b.read(2, b32) : b.constant(0), kind == 1));
+    b.write(change(1, b.count() > 2 && !expects ? b.read(2, b32) : b.constant(1),
+                   expects ? b.read(2, b32) : b.constant(0), kind == 1));
   } else if (b.take("expect_tx")) {
     change(0, b.constant(0), b.read(1, b32), false);
   } else if (b.take("complete_tx")) {
     change(0, b.constant(0), b(lanewise([](u32 bytes) { return 0 - bytes; }), b.read(1, b32)), false);
   } else if (b.take_one_of({"test_wait", "try_wait"}) >= 0) {
-    const value parity = b.take("parity") ? b.read(2, b32) : b(lanewise([](u64 state) { return static_cast<u32>(std::bit_cast<mbarrier>(state).phase); }), b.read(2, b64));
+    const value parity =
+        b.take("parity")
+            ? b.read(2, b32)
+            : b(lanewise([](u64 state) { return static_cast<u32>(std::bit_cast<mbarrier>(state).phase); }),
+                b.read(2, b64));
     const value is_over = b.temporary(4);
-    b.emit({.run = test_barrier, .results = {is_over}, .arguments = {generic_address(b, 1, in), parity}, .is_pure = true});
+    b.emit({.run = test_barrier,
+            .results = {is_over},
+            .arguments = {generic_address(b, 1, in), parity},
+            .is_pure = true});
     b.write(is_over);
   } else if (b.take("init")) {
-    b.emit({.run = in_each_lane<initialize_barrier>, .arguments = {generic_address(b, 0, in), b.read(1, b32)}});
+    b.emit(
+        {.run = in_each_lane<initialize_barrier>, .arguments = {generic_address(b, 0, in), b.read(1, b32)}});
   } else if (b.take("pending_count")) {
-    b.write(b(lanewise([](u64 state) { return static_cast<u32>(std::bit_cast<mbarrier>(state).pending); }), b.read(1, b64)));
+    b.write(b(lanewise([](u64 state) { return static_cast<u32>(std::bit_cast<mbarrier>(state).pending); }),
+              b.read(1, b64)));
   } else if (!b.take("inval")) {
     throw unsupported{};
   }
@@ -173,7 +194,8 @@ void copy_item(const lane_view& lane) {
   const auto bytes = static_cast<std::size_t>(lane.in.number);
   const std::size_t read = std::min<std::size_t>(lane.at(2), bytes);
   char* to = lane.memory(0, bytes, bytes, use::writes, a_copy);
-  const pending_copy copy{to, read > 0 ? lane.memory(1, read, bytes, use::reads, a_copy) : to, bytes, lane.self.where};
+  const pending_copy copy{to, read > 0 ? lane.memory(1, read, bytes, use::reads, a_copy) : to, bytes,
+                          lane.self.where};
   start_copy(lane.self, copy, read);
   if (lane.c.checks) lane.self.copies.push_back(copy);
 }
@@ -197,18 +219,23 @@ const instruction* copy_items(const instruction& in, context& c) {
   locate(in, c, space::generic, in.operands[1], bytes, use::reads, from);
   to.spell_out(bytes);
   from.spell_out(bytes);
-  with_size(bytes, [&](auto size) { for_each_lane(c.active, [&](int lane) { std::memmove(to.addresses[lane], from.addresses[lane], size); }); });
+  with_size(bytes, [&](auto size) {
+    for_each_lane(c.active, [&](int lane) { std::memmove(to.addresses[lane], from.addresses[lane], size); });
+  });
   return &in + 1;
 }
 
 // The instruction's detail says whether the copies are those that leave shared memory.
 const instruction* commit_group(const instruction& in, context& c) {
-  for_each_lane(c.checks ? c.active : 0, [&](int lane) { commit_copies(c.owner->lanes[lane], in.detail_as<bool>()); });
+  for_each_lane(c.checks ? c.active : 0,
+                [&](int lane) { commit_copies(c.owner->lanes[lane], in.detail_as<bool>()); });
   return &in + 1;
 }
 
 const instruction* wait_for_groups(const instruction& in, context& c) {
-  for_each_lane(c.checks ? c.active : 0, [&](int lane) { finish_copies(c.owner->lanes[lane], in.detail_as<bool>(), static_cast<int>(in.number)); });
+  for_each_lane(c.checks ? c.active : 0, [&](int lane) {
+    finish_copies(c.owner->lanes[lane], in.detail_as<bool>(), static_cast<int>(in.number));
+  });
   return &in + 1;
 }
 
@@ -234,7 +261,8 @@ void reduce_into(thread& self, char* to, const char* from, std::size_t bytes, co
     u64 operand = 0;
     std::memcpy(&operand, from + i, form.element_bytes);
     const u64 old = begin_update_by(self, to + i, form.element_bytes, strength::atomic);
-    end_update_by(self, to + i, form.element_bytes, form.combine(old, operand, 0) & bit_range(0, 8 * form.element_bytes));
+    end_update_by(self, to + i, form.element_bytes,
+                  form.combine(old, operand, 0) & bit_range(0, 8 * form.element_bytes));
   }
 }
 
@@ -243,12 +271,15 @@ void copy_bulk(const lane_view& lane) {
   const auto& form = lane.in.detail_as<bulk_form>();
   const std::size_t bytes = lane.at(2);
   char* from = lane.memory(1, bytes, 16, use::reads, a_copy);
-  if (lane.c.checks && bytes % 16 != 0) report_misaligned(lane.self, "a size of " + std::to_string(bytes) + " bytes", 16, a_copy);
+  if (lane.c.checks && bytes % 16 != 0)
+    report_misaligned(lane.self, "a size of " + std::to_string(bytes) + " bytes", 16, a_copy);
   for_each_lane(form.is_multicast ? lane.at(4) & 0xffff : 1, [&](int rank) {
     const auto in_block = [&](int place, std::size_t size, std::size_t alignment) {
       const u64 given = lane.at<u64>(place);
       const u64 moved = (given & ~(u64{255} << cluster_shift)) | static_cast<u64>(rank + 1) << cluster_shift;
-      char* at = locate_one(lane.in, lane.c, lane.self.lane, space::generic, form.is_multicast ? moved : given, size, form.combine ? use::both : use::writes).at;
+      char* at = locate_one(lane.in, lane.c, lane.self.lane, space::generic,
+                            form.is_multicast ? moved : given, size, form.combine ? use::both : use::writes)
+                     .at;
       if (lane.c.checks) check_alignment(lane.self, at, alignment, a_copy);
       return at;
     };
@@ -268,7 +299,8 @@ void store_and_signal(const lane_view& lane) {
   const auto& form = lane.in.detail_as<bulk_form>();
   const std::size_t bytes = form.element_bytes * lane.in.number;
   std::array<char, 32> values{};
-  for (int i = 0; i < lane.in.number; ++i) std::memcpy(&values[i * form.element_bytes], &lane.at<u64>(2 + i), form.element_bytes);
+  for (int i = 0; i < lane.in.number; ++i)
+    std::memcpy(&values[i * form.element_bytes], &lane.at<u64>(2 + i), form.element_bytes);
   char* to = lane.memory(0, bytes, bytes, use::both, a_copy);
   char* barrier = lane.barrier(1);
   if (form.combine) {
@@ -299,7 +331,8 @@ void lower_bulk(builder& b, bool reduces) {
   }
   const value target = generic_address(b, 0, to);
   b.emit({.run = in_each_lane<copy_bulk>,
-          .arguments = {target, generic_address(b, 1, from), b.read(2, b32), form.has_barrier ? generic_address(b, 3, space::shared) : target,
+          .arguments = {target, generic_address(b, 1, from), b.read(2, b32),
+                        form.has_barrier ? generic_address(b, 3, space::shared) : target,
                         form.is_multicast ? b.read(4, b32) : b.constant(0)},
           .detail = b.kernel.keep(form)});
 }
@@ -310,8 +343,10 @@ void lower_item_copy(builder& b, bool has_policy) {
   const u64 bytes = b.number_at(2);
   if (bytes != 4 && bytes != 8 && bytes != 16) b.complain("it copies 4, 8 or 16 bytes");
   value read = b.constant(bytes);
-  if (b.count() > 3U + has_policy) read = b.is_predicate(b.at(3)) ? b(choose<u32>, b.constant(0), read, b.read(3, pred)) : b.read(3, b32);
-  b.emit({.run = copy_items, .arguments = {to, from, read}, .detail = b.kernel.keep(static_cast<s64>(bytes))});
+  if (b.count() > 3U + has_policy)
+    read = b.is_predicate(b.at(3)) ? b(choose<u32>, b.constant(0), read, b.read(3, pred)) : b.read(3, b32);
+  b.emit(
+      {.run = copy_items, .arguments = {to, from, read}, .detail = b.kernel.keep(static_cast<s64>(bytes))});
 }
 
 void lower_cp(builder& b) {
@@ -323,9 +358,13 @@ void lower_cp(builder& b) {
     b.emit({.run = commit_group, .detail = b.kernel.keep(is_bulk)});
   } else if (const int wait = b.take_one_of({"wait_group", "wait_all"}); wait >= 0) {
     b.take("read");
-    b.emit({.run = wait_for_groups, .number = wait == 0 ? static_cast<s64>(b.number_at(0) % 4096) : -1, .detail = b.kernel.keep(is_bulk)});
+    b.emit({.run = wait_for_groups,
+            .number = wait == 0 ? static_cast<s64>(b.number_at(0) % 4096) : -1,
+            .detail = b.kernel.keep(is_bulk)});
   } else if (b.take("mbarrier") && b.take("arrive") && b.take("b64")) {
-    b.emit({.run = in_each_lane<hand_copies_to_barrier>, .arguments = {generic_address(b, 0, b.take_space())}, .number = b.take("noinc")});
+    b.emit({.run = in_each_lane<hand_copies_to_barrier>,
+            .arguments = {generic_address(b, 0, b.take_space())},
+            .number = b.take("noinc")});
   } else {
     is_bulk ? lower_bulk(b, reduces) : lower_item_copy(b, has_policy);
   }
@@ -337,11 +376,17 @@ void lower_signalled_store(builder& b) {
   b.take_one_of({"v2", "v4"});
   const type of = b.take_type();
   const auto words = b.elements(1);
-  if (!b.take("mbarrier::complete_tx::bytes") || !std::has_single_bit(words.size()) || words.size() * of.bytes() > 16) throw unsupported{};
+  if (!b.take("mbarrier::complete_tx::bytes") || !std::has_single_bit(words.size()) ||
+      words.size() * of.bytes() > 16)
+    throw unsupported{};
   std::vector arguments{generic_address(b, 0, in), generic_address(b, 2, in)};
   for (const operand& word : words) arguments.push_back(b.resize(b.read(word, of), 8, false));
-  const bulk_form form{true, false, b.name() == "red" ? take_combination(b, of, space::shared) : nullptr, static_cast<std::size_t>(of.bytes())};
-  b.emit({.run = in_each_lane<store_and_signal>, .arguments = arguments, .number = std::ssize(words), .detail = b.kernel.keep(form)});
+  const bulk_form form{true, false, b.name() == "red" ? take_combination(b, of, space::shared) : nullptr,
+                       static_cast<std::size_t>(of.bytes())};
+  b.emit({.run = in_each_lane<store_and_signal>,
+          .arguments = arguments,
+          .number = std::ssize(words),
+          .detail = b.kernel.keep(form)});
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ namespace {
 // One lane's view of a call.
 class caller {
  public:
-  caller(const instruction& in, const context& c, int lane) : self(c.arrive(lane, c.site_of(in))), in_(in), c_(c) {}
+  caller(const instruction& in, const context& c, int lane)
+      : self(c.arrive(lane, c.site_of(in))), in_(in), c_(c) {}
 
   [[nodiscard]] u64 argument(std::size_t place) const {
     u64 bits = 0;
@@ -21,13 +22,16 @@ class caller {
     return bits;
   }
   void answer(u64 bits) const {
-    for (const local_place to : in_.detail_as<call_places>().results) std::memcpy(locals() + to.offset, &bits, std::min<u32>(to.bytes, 8));
+    for (const local_place to : in_.detail_as<call_places>().results)
+      std::memcpy(locals() + to.offset, &bits, std::min<u32>(to.bytes, 8));
   }
   template <class T>
   T next(u64& address) const {
     address = round_up(address, sizeof(T)) + sizeof(T);
     T read;
-    std::memcpy(&read, locate_one(in_, c_, self.lane, space::generic, address - sizeof(T), sizeof(T), use::reads).at, sizeof read);
+    std::memcpy(&read,
+                locate_one(in_, c_, self.lane, space::generic, address - sizeof(T), sizeof(T), use::reads).at,
+                sizeof read);
     return read;
   }
   [[nodiscard]] std::string text_at(u64 address) const {
@@ -40,14 +44,17 @@ class caller {
   thread& self;
 
  private:
-  [[nodiscard]] char* locals() const { return c_.state->local + std::size_t{c_.local_stride} * self.lane + c_.call->local_start; }
+  [[nodiscard]] char* locals() const {
+    return c_.state->local + std::size_t{c_.local_stride} * self.lane + c_.call->local_start;
+  }
 
   const instruction& in_;
   const context& c_;
 };
 
 std::string format_one(const caller& call, std::string rule, u64& arguments) {
-  for (std::size_t star = 0; (star = rule.find('*')) != std::string::npos;) rule.replace(star, 1, std::to_string(call.next<int>(arguments)));
+  for (std::size_t star = 0; (star = rule.find('*')) != std::string::npos;)
+    rule.replace(star, 1, std::to_string(call.next<int>(arguments)));
   const auto is_one_of = [&](std::string_view letters) { return letters.find(rule.back()) != letters.npos; };
   try {
     if (rule.back() == '%') return "%";
@@ -67,7 +74,8 @@ void print(const caller& call) {
   std::string text;
   int count = 0;
   for (std::size_t at = 0; at < format.size(); ++at) {
-    const std::size_t end = format[at] == '%' ? format.find_first_not_of("#0123456789 +-.*hlLzjt", at + 1) : std::string::npos;
+    const std::size_t end =
+        format[at] == '%' ? format.find_first_not_of("#0123456789 +-.*hlLzjt", at + 1) : std::string::npos;
     if (end == std::string::npos) {
       text += format[at];
       continue;
@@ -84,13 +92,16 @@ void fail_assertion(const caller& call) {
   // __FILE__ may have lost the folder that upsweep-check built in.
   const std::vector<source_line> lines = lines_of(call.self.where);
   const auto line = static_cast<int>(call.argument(2));
-  const std::string file = !lines.empty() && lines[0].line == line ? lines[0].file : call.text_at(call.argument(1));
-  active->fail_in(call.self, fmt::format("{}:{}: assertion `{}` failed", file, line, call.text_at(call.argument(0))));
+  const std::string file =
+      !lines.empty() && lines[0].line == line ? lines[0].file : call.text_at(call.argument(1));
+  active->fail_in(call.self,
+                  fmt::format("{}:{}: assertion `{}` failed", file, line, call.text_at(call.argument(0))));
 }
 
 void allocate_on_heap(const caller& call) {
   active->result.uses_heap = true;
-  const allocation* made = allocate(std::max<u64>(call.argument(0), 1), cudaMemoryTypeDevice, active->launch.device);
+  const allocation* made =
+      allocate(std::max<u64>(call.argument(0), 1), cudaMemoryTypeDevice, active->launch.device);
   call.answer(made ? reinterpret_cast<u64>(made->start) : 0);
 }
 
@@ -114,7 +125,8 @@ handler library_function(std::string_view name, const call_places& places) {
   if (name == "__assertfail" && count == 5) return call_in_each_lane<fail_assertion>;
   if (name == "malloc" && count == 1) return call_in_each_lane<allocate_on_heap>;
   if (name == "free" && count == 1) return call_in_each_lane<free_on_heap>;
-  if (name.starts_with("__cudaCDP")) throw unsupported{"a launch or another runtime call from a kernel (" + std::string(name) + ")"};
+  if (name.starts_with("__cudaCDP"))
+    throw unsupported{"a launch or another runtime call from a kernel (" + std::string(name) + ")"};
   throw unsupported{"the device function " + demangle(std::string(name)) + ", which has no PTX"};
 }
 

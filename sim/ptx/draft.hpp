@@ -34,8 +34,9 @@ struct draft {
   int labels = 0;
 };
 
-// Puts the blocks in an order in which lanes that part meet again if those furthest behind run first: no block
-// before one that leads to it, except around a loop, and each loop in one piece. Drops what nothing reaches.
+// Puts the blocks in an order in which lanes that part meet again if those furthest behind run first: no
+// block before one that leads to it, except around a loop, and each loop in one piece. Drops what nothing
+// reaches.
 void order_blocks(draft& function);
 // Gives registers their slots, sharing them where their lives do not overlap, so that a warp's stay in cache.
 void assemble(draft function, u32 zero_constant, function_code& code);

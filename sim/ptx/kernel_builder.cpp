@@ -11,7 +11,8 @@ constexpr std::size_t most_parameter_bytes = 32764;
 
 dim3 size_from(const function& kernel, std::string_view directive) {
   const auto found = kernel.directives.find(directive);
-  return found == kernel.directives.end() ? dim3(0, 0, 0) : dim3(found->second[0], found->second[1], found->second[2]);
+  return found == kernel.directives.end() ? dim3(0, 0, 0)
+                                          : dim3(found->second[0], found->second[1], found->second[2]);
 }
 
 }  // namespace
@@ -20,7 +21,8 @@ u32 kernel_builder::add_constant(u64 bits, int bytes) {
   const std::size_t offset = code->constants.size() * narrow_bytes;
   code->constants.resize(code->constants.size() + bytes / 4);
   for (int lane = 0; lane < warp_lanes; ++lane)
-    std::memcpy(reinterpret_cast<char*>(code->constants.data()) + offset + std::ptrdiff_t{lane} * bytes, &bits, bytes);
+    std::memcpy(reinterpret_cast<char*>(code->constants.data()) + offset + std::ptrdiff_t{lane} * bytes,
+                &bits, bytes);
   return static_cast<u32>(offset);
 }
 
@@ -32,7 +34,8 @@ u32 kernel_builder::constant(u64 bits, int bytes) {
 
 u32 kernel_builder::launch_constant(u32 source_offset, type of, bool is_a_size) {
   for (const ptx::launch_constant& known : code->launch_constants) {
-    if (known.source_offset == source_offset && known.of == of && known.is_a_size == is_a_size) return known.pool_offset;
+    if (known.source_offset == source_offset && known.of == of && known.is_a_size == is_a_size)
+      return known.pool_offset;
   }
   code->launch_constants.push_back({add_constant(0, std::max(of.bytes(), 4)), source_offset, of, is_a_size});
   return code->launch_constants.back().pool_offset;
@@ -44,11 +47,14 @@ u32 kernel_builder::shared_address(const declaration& variable) {
   if (!is_new) return known->second;
   const u64 start = round_up(shared_end_, std::max<std::size_t>(variable.alignment, 128));
   shared_end_ = start + variable.bytes + shared_gap;
-  if (shared_end_ >> cluster_shift != 0) throw malformed(variable.line, "the kernel has too much shared memory");
+  if (shared_end_ >> cluster_shift != 0)
+    throw malformed(variable.line, "the kernel has too much shared memory");
   // The driver's own, which cooperative groups use, counts against no kernel and may start with any value.
   const bool is_users = !variable.name.starts_with('%');
   shared_variables_.push_back({start, variable.bytes, keep(std::string(variable.name))->c_str(), is_users});
-  if (is_users) code->needs.static_shared_bytes = round_up(code->needs.static_shared_bytes, variable.alignment) + variable.bytes;
+  if (is_users)
+    code->needs.static_shared_bytes =
+        round_up(code->needs.static_shared_bytes, variable.alignment) + variable.bytes;
   return known->second = static_cast<u32>(start);
 }
 
@@ -69,7 +75,8 @@ void kernel_builder::need_all_functions() {
 void kernel_builder::build(defined<function> entry) {
   for (const declaration& parameter : entry.is->parameters) {
     const u64 offset = round_up(code->parameter_bytes, parameter.alignment);
-    if (offset + parameter.bytes > most_parameter_bytes) throw malformed(parameter.line, "the kernel's parameters are too large");
+    if (offset + parameter.bytes > most_parameter_bytes)
+      throw malformed(parameter.line, "the kernel's parameters are too large");
     code->parameters.push_back({static_cast<u32>(offset), static_cast<u32>(parameter.bytes)});
     code->parameter_bytes = static_cast<u32>(offset + parameter.bytes);
   }
@@ -85,7 +92,8 @@ void kernel_builder::build(defined<function> entry) {
   code->symbol = entry.is->name;
   code->needs.block = size_from(*entry.is, ".reqntid");
   code->needs.cluster = size_from(*entry.is, ".reqnctapercluster");
-  if (const u64 most = volume(size_from(*entry.is, ".maxntid"))) code->needs.most_threads = std::min<u64>(most, 1024);
+  if (const u64 most = volume(size_from(*entry.is, ".maxntid")))
+    code->needs.most_threads = std::min<u64>(most, 1024);
 }
 
 std::unique_ptr<kernel_code> build_kernel(program& whole, defined<function> entry) {

@@ -84,7 +84,8 @@ class parser : tokens {
       } else if (peek() == "{" || peek() == "}") {
         add(next() == "{" ? statement::form::open_scope : statement::form::close_scope);
       } else if (space_named(peek())) {
-        for (declaration& one : read_declarations()) add(statement::form::declaration).declared = std::move(one);
+        for (declaration& one : read_declarations())
+          add(statement::form::declaration).declared = std::move(one);
       } else if (!accept(";")) {
         read_instruction_or_label();
       }
@@ -149,17 +150,25 @@ class parser : tokens {
 
   // As C ranks its operators.
   operand read_expression(int least_rank = 1) {
-    constexpr std::pair<std::string_view, int> ranks[] = {{"|", 1},  {"^", 2}, {"&", 3}, {"<<", 4}, {">>", 4},
+    constexpr std::pair<std::string_view, int> ranks[] = {{"|", 1}, {"^", 2}, {"&", 3}, {"<<", 4}, {">>", 4},
                                                           {"+", 5}, {"-", 5}, {"*", 6}, {"/", 6}};
     for (operand left = read_term();;) {
       const auto* found = std::ranges::find(ranks, peek(), &std::pair<std::string_view, int>::first);
-      if (found == std::end(ranks) || found->second < least_rank || left.is != operand::form::integer) return left;
+      if (found == std::end(ranks) || found->second < least_rank || left.is != operand::form::integer)
+        return left;
       const char sign = next()[0];
       const std::uint64_t a = left.bits;
       const std::uint64_t b = read_expression(found->second + 1).bits;
       if (sign == '/' && b == 0) complain("a divisor that is not zero before this");
-      left.bits = sign == '|' ? a | b : sign == '^' ? a ^ b : sign == '&' ? a & b : sign == '<' ? a << b % 64
-                  : sign == '>' ? a >> b % 64 : sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b;
+      left.bits = sign == '|'   ? a | b
+                  : sign == '^' ? a ^ b
+                  : sign == '&' ? a & b
+                  : sign == '<' ? a << b % 64
+                  : sign == '>' ? a >> b % 64
+                  : sign == '+' ? a + b
+                  : sign == '-' ? a - b
+                  : sign == '*' ? a * b
+                                : a / b;
     }
   }
 
@@ -240,7 +249,8 @@ class parser : tokens {
     }
     read.bytes = elements * read.of.bytes();
     read.alignment = alignment.value_or(read.bytes);
-    if (!std::has_single_bit(read.alignment) || read.alignment > 4096) complain("an alignment of 1, 2, 4 and so on to 4096 before this");
+    if (!std::has_single_bit(read.alignment) || read.alignment > 4096)
+      complain("an alignment of 1, 2, 4 and so on to 4096 before this");
     return read;
   }
 
@@ -403,15 +413,16 @@ std::optional<type> type_named(std::string_view name) {
   const int count = name.ends_with("x2") ? 2 : 1;
   if (count == 2) name.remove_suffix(2);
   constexpr std::pair<std::string_view, type> floats[] = {
-      {"f16", {type::half, 16}},  {"bf16", {type::bfloat, 16}}, {"tf32", {type::tf32, 32}}, {"f32", {type::real, 32}},
-      {"f64", {type::real, 64}}, {"e4m3", {type::e4m3, 8}},    {"e5m2", {type::e5m2, 8}}};
+      {"f16", {type::half, 16}}, {"bf16", {type::bfloat, 16}}, {"tf32", {type::tf32, 32}},
+      {"f32", {type::real, 32}}, {"f64", {type::real, 64}},    {"e4m3", {type::e4m3, 8}},
+      {"e5m2", {type::e5m2, 8}}};
   for (const auto& [text, known] : floats) {
     if (name == text && (count == 1 || known.bits <= 16)) return type{known.kind, known.bits, count};
   }
   unsigned bits = 0;
   const std::size_t kind = name.empty() ? name.npos : std::string_view("bus").find(name[0]);
-  if (kind == name.npos || !read_whole(name.substr(1), bits) || !std::has_single_bit(bits) || bits > (kind == 0 ? 128 : 64) ||
-      (count == 2 && bits != 16))
+  if (kind == name.npos || !read_whole(name.substr(1), bits) || !std::has_single_bit(bits) ||
+      bits > (kind == 0 ? 128 : 64) || (count == 2 && bits != 16))
     return {};
   return type{static_cast<type::family>(kind), static_cast<int>(bits), count};
 }

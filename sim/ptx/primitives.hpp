@@ -1,6 +1,7 @@
 // Makes a handler from a function of one lane's values, and has the primitives that several families use.
 #pragma once
 
+#include <tuple>
 #include <utility>
 
 #include "ptx/builder.hpp"
@@ -8,20 +9,40 @@
 
 namespace upsweep::sim::ptx {
 
+// Runs an instruction on all lanes, and puts back what its result held in those that are not active.
+template <class Word>
+[[gnu::noinline]] const instruction* under_mask(const instruction& in, context& c) {
+  Word* result = c.at<Word>(in.operands[0]);
+  alignas(64) Word before[warp_lanes];
+  for (int lane = 0; lane < warp_lanes; ++lane) before[lane] = result[lane];
+  const instruction* limit = std::exchange(c.limit, nullptr);
+  c.is_whole = true;
+  in.run(in, c);
+  c.is_whole = false;
+  c.limit = limit;
+  blend(result, before, ~c.active);
+  return &in + 1;
+}
+
 template <class F, class Signature>
 struct lanewise_handler;
 
 template <class F, class Result, class... Arguments>
 struct lanewise_handler<F, Result (F::*)(Arguments...) const> {
   template <std::size_t... I>
-  [[gnu::always_inline]] static void run_on(const instruction& in, const context& c, std::index_sequence<I...> /*places*/) {
-    [&](const Arguments*... from) __attribute__((always_inline)) {
-      set_lanes<Result>(c, in.operands[0], [=](int lane) __attribute__((always_inline)) { return F{}(from[lane]...); });
-    }(c.at<Arguments>(in.operands[1 + I])...);
+  [[gnu::always_inline]] static void run_on(const instruction& in, const context& c,
+                                            std::index_sequence<I...> /*places*/) {
+    auto* to = reinterpret_cast<Result*>(c.frame + in.operands[0]);
+    const std::tuple from{c.at<const Arguments>(in.operands[1 + I])...};
+#pragma GCC ivdep
+    for (int lane = 0; lane < warp_lanes; ++lane) to[lane] = F{}(std::get<I>(from)[lane]...);
   }
   static const instruction* run(const instruction& in, context& c) {
+    if (!c.is_whole) return under_mask<word_of<Result>>(in, c);
     run_on(in, c, std::index_sequence_for<Arguments...>{});
-    return &in + 1;
+    // A jump of its own to the next handler is predicted better than the loop's.
+    const instruction* next = &in + 1;
+    return next < c.limit ? next->run(*next, c) : next;
   }
   static_assert(((sizeof(Arguments) >= 4) && ... && (sizeof(Result) >= 4)));
   static constexpr primitive described{run, sizeof(Result), {sizeof(Arguments)...}};
@@ -52,10 +73,12 @@ inline constexpr primitive greatest = lanewise([](T a, T b) { return a < b ? b :
 template <class T>
 inline constexpr primitive equals = lanewise([](T a, T b) { return truth(a == b); });
 template <class T>
-inline constexpr primitive choose = lanewise([](T yes, T no, u32 condition) { return condition != 0 ? yes : no; });
+inline constexpr primitive choose =
+    lanewise([](T yes, T no, u32 condition) { return condition != 0 ? yes : no; });
 
 inline constexpr primitive upper_half = lanewise([](u32 x) { return x >> 16; });
-inline constexpr primitive join_halves = lanewise([](u32 low, u32 high) { return (low & 0xffff) | high << 16; });
+inline constexpr primitive join_halves =
+    lanewise([](u32 low, u32 high) { return (low & 0xffff) | high << 16; });
 
 // Picks among the versions of a primitive, which `of` gives for a value of each type.
 template <class F>

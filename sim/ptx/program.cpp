@@ -11,8 +11,9 @@ namespace {
 
 // A module's own definition comes first, since its static names may be another's too.
 template <class T, class IsDefined>
-defined<T> find(const std::deque<module>& modules, const module* user, std::map<std::string_view, T> module_syntax::* table,
-                std::string_view name, IsDefined is_defined) {
+defined<T> find(const std::deque<module>& modules, const module* user,
+                std::map<std::string_view, T> module_syntax::* table, std::string_view name,
+                IsDefined is_defined) {
   const auto look_in = [&](const module& one) {
     const auto found = (one.syntax.*table).find(name);
     return defined<T>{&one, found == (one.syntax.*table).end() ? nullptr : &found->second};
@@ -32,19 +33,22 @@ u64 bits_of(const operand& number, type as) {
   if (!as.is_float() || as.count > 1) return number.bits;
   if (number.is == operand::form::single && as.bits == 32) return number.bits;
   if (number.is == operand::form::integer && as.bits < 32) return number.bits;
-  const double value = number.is == operand::form::single ? std::bit_cast<float>(static_cast<u32>(number.bits))
-                       : number.is == operand::form::real ? std::bit_cast<double>(number.bits)
-                                                          : static_cast<double>(static_cast<s64>(number.bits));
+  const double value =
+      number.is == operand::form::single ? std::bit_cast<float>(static_cast<u32>(number.bits))
+      : number.is == operand::form::real ? std::bit_cast<double>(number.bits)
+                                         : static_cast<double>(static_cast<s64>(number.bits));
   if (as.bits < 32) return narrow(value, format_of(as), {});
   return as.bits == 64 ? std::bit_cast<u64>(value) : std::bit_cast<u32>(static_cast<float>(value));
 }
 
 defined<function> program::find_function(const module* user, std::string_view name) const {
-  return find(modules_, user, &module_syntax::functions, name, [](const function& one) { return !one.text.empty(); });
+  return find(modules_, user, &module_syntax::functions, name,
+              [](const function& one) { return !one.text.empty(); });
 }
 
 defined<declaration> program::find_variable(const module* user, std::string_view name) const {
-  return find(modules_, user, &module_syntax::variables, name, [](const declaration& one) { return !one.is_external; });
+  return find(modules_, user, &module_syntax::variables, name,
+              [](const declaration& one) { return !one.is_external; });
 }
 
 const kernel_code* program::kernel_named(std::string_view name) {
@@ -64,8 +68,10 @@ allocation* program::variable_named(std::string_view name) {
 allocation& program::reserve(const module& in, const declaration& variable) {
   allocation*& made = variables_[{&in, variable.name.data()}];
   if (made) return *made;
-  made = allocate(std::max<std::size_t>(variable.bytes, 1), variable.is_managed ? cudaMemoryTypeManaged : cudaMemoryTypeDevice, 0);
-  if (!made) throw malformed(variable.line, "the device has no room for '" + std::string(variable.name) + "'");
+  made = allocate(std::max<std::size_t>(variable.bytes, 1),
+                  variable.is_managed ? cudaMemoryTypeManaged : cudaMemoryTypeDevice, 0);
+  if (!made)
+    throw malformed(variable.line, "the device has no room for '" + std::string(variable.name) + "'");
   made->name = detail::variable{0, 0, std::string(variable.name).c_str(), true}.name();
   made->is_constant = variable.where == space::constant;
   fill_memory(made->start, 0, made->bytes);
@@ -76,7 +82,8 @@ allocation& program::reserve(const module& in, const declaration& variable) {
 u64 program::initial_bits(const module& in, const declaration& variable, const operand& value) {
   if (value.is != operand::form::name) return bits_of(value, variable.of) >> value.shift;
   const void* address = find_function(&in, value.name).is;
-  if (const defined<declaration> other = find_variable(&in, value.name); other.is) address = reserve(*other.in, *other.is).start;
+  if (const defined<declaration> other = find_variable(&in, value.name); other.is)
+    address = reserve(*other.in, *other.is).start;
   if (!address) throw malformed(variable.line, "'" + std::string(value.name) + "' is not declared");
   return (reinterpret_cast<u64>(address) + value.bits) >> value.shift;
 }

@@ -1,4 +1,5 @@
-// The PTX modules that were linked together, with their variables and kernels, which are made when first needed.
+// The PTX modules that were linked together, with their variables and kernels, which are made when first
+// needed.
 #pragma once
 
 #include "ptx/code.hpp"

@@ -15,11 +15,23 @@ namespace upsweep::sim::ptx {
 
 // The text is not PTX.
 struct malformed : std::runtime_error {
-  malformed(int line, const std::string& why) : runtime_error("line " + std::to_string(line) + " of its PTX: " + why) {}
+  malformed(int line, const std::string& why)
+      : runtime_error("line " + std::to_string(line) + " of its PTX: " + why) {}
 };
 
 struct type {
-  enum family : std::uint8_t { untyped, unsigned_integer, signed_integer, predicate, real, half, bfloat, tf32, e4m3, e5m2 };
+  enum family : std::uint8_t {
+    untyped,
+    unsigned_integer,
+    signed_integer,
+    predicate,
+    real,
+    half,
+    bfloat,
+    tf32,
+    e4m3,
+    e5m2
+  };
   family kind = untyped;
   int bits = 32;  // of one element
   int count = 1;  // as in f16x2
@@ -89,8 +101,8 @@ struct function {
   std::vector<declaration> results;
   std::vector<declaration> parameters;
   std::map<std::string_view, std::array<unsigned, 3>> directives;  // such as .maxntid
-  std::string_view text;                                           // of its body; empty if it is only declared
-  int line = 0;                                                    // where that starts
+  std::string_view text;  // of its body; empty if it is only declared
+  int line = 0;           // where that starts
 };
 
 struct module_syntax {

@@ -20,7 +20,8 @@ struct decoded {
 };
 
 int exponent_of(double value, int least) {
-  return value == 0 ? no_exponent : std::max(static_cast<int>(std::bit_cast<u64>(value) >> 52 & 2047) - 1023, least);
+  return value == 0 ? no_exponent
+                    : std::max(static_cast<int>(std::bit_cast<u64>(value) >> 52 & 2047) - 1023, least);
 }
 
 void decode(const u64* elements, type of, int rows, int length, decoded& into) {
@@ -29,7 +30,8 @@ void decode(const u64* elements, type of, int rows, int length, decoded& into) {
   const int least = of.bits == 8 ? -14 : format.least_exponent();
   for (int row = 0; row < rows; ++row) {
     for (int k = 0; k < length; ++k) {
-      const double value = widen(static_cast<u32>(elements[row * length + k]) >> (of.kind == type::tf32 ? 13 : 0), format);
+      const double value =
+          widen(static_cast<u32>(elements[row * length + k]) >> (of.kind == type::tf32 ? 13 : 0), format);
       const int place = of.bits == 8 ? k % 4 / 2 * (length / 2) + k / 4 * 2 + k % 2 : k;
       into.values[place][row] = value;
       into.exponents[place][row] = exponent_of(value, least);
@@ -37,8 +39,8 @@ void decode(const u64* elements, type of, int rows, int length, decoded& into) {
   }
 }
 
-// Products are exact, and keep the sum of their factors' exponents. They and the old sum are aligned, cut off and
-// added exactly. The total is cut off too, unless it becomes a half.
+// Products are exact, and keep the sum of their factors' exponents. They and the old sum are aligned, cut off
+// and added exactly. The total is cut off too, unless it becomes a half.
 void add_floats(const matrix_product& p, const u64* a, const u64* b, u64* sums) {
   static decoded left, right;
   decode(a, p.a, p.m, p.k, left);
@@ -57,14 +59,16 @@ void add_floats(const matrix_product& p, const u64* a, const u64* b, u64* sums) 
           top[i] = exponent_of(total[i], from.least_exponent());
         }
         for (int k = first; k < first + block; ++k) {
-          for (int i = 0; i < 8; ++i) top[i] = std::max(top[i], left.exponents[k][row] + right.exponents[k][column + i]);
+          for (int i = 0; i < 8; ++i)
+            top[i] = std::max(top[i], left.exponents[k][row] + right.exponents[k][column + i]);
         }
         for (int i = 0; i < 8; ++i) {
           scale[i] = power_of_two(kept_bits - std::clamp(top[i], -133, 300));
           total[i] = std::trunc(total[i] * scale[i]);
         }
         for (int k = first; k < first + block; ++k) {
-          for (int i = 0; i < 8; ++i) total[i] += std::trunc(left.values[k][row] * right.values[k][column + i] * scale[i]);
+          for (int i = 0; i < 8; ++i)
+            total[i] += std::trunc(left.values[k][row] * right.values[k][column + i] * scale[i]);
         }
         for (int i = 0; i < 8; ++i) {
           const double sum = total[i] / scale[i];
@@ -82,32 +86,44 @@ void add_bytes_of_floats(const matrix_product& p, const u64* a, const u64* b, u6
   std::array<u64, std::size_t{most_rows} * most_rows> products{};
   add_floats(p, a, b, products.data());
   for (int i = 0; i < p.m * p.n; ++i) {
-    const auto single = [](u64 bits, type of) { return static_cast<float>(widen(static_cast<u32>(bits), format_of(of))); };
+    const auto single = [](u64 bits, type of) {
+      return static_cast<float>(widen(static_cast<u32>(bits), format_of(of)));
+    };
     sums[i] = narrow(single(sums[i], p.c) + single(products[i], p.d), format_of(p.d), {});
   }
 }
 
-s64 integer_of(u64 bits, type of) { return of.is_signed() ? static_cast<s64>(bits << (64 - of.bits)) >> (64 - of.bits) : static_cast<s64>(bits); }
+s64 integer_of(u64 bits, type of) {
+  return of.is_signed() ? static_cast<s64>(bits << (64 - of.bits)) >> (64 - of.bits) : static_cast<s64>(bits);
+}
 
 u64 add_row(const matrix_product& p, const u64* a, const u64* b, u64 old) {
   if (p.d.bits == 64) {
     auto sum = std::bit_cast<double>(old);
-    for (int k = 0; k < p.k; ++k) sum = std::fma(std::bit_cast<double>(a[k]), std::bit_cast<double>(b[k]), sum);
+    for (int k = 0; k < p.k; ++k)
+      sum = std::fma(std::bit_cast<double>(a[k]), std::bit_cast<double>(b[k]), sum);
     return std::bit_cast<u64>(sum);
   }
   s64 sum = integer_of(old, p.c);
-  for (int k = 0; k < p.k; ++k) sum += p.counts_differences ? a[k] != b[k] : integer_of(a[k], p.a) * integer_of(b[k], p.b);
-  if (p.saturates) sum = std::clamp<s64>(sum, std::numeric_limits<s32>::min(), std::numeric_limits<s32>::max());
+  for (int k = 0; k < p.k; ++k)
+    sum += p.counts_differences ? a[k] != b[k] : integer_of(a[k], p.a) * integer_of(b[k], p.b);
+  if (p.saturates)
+    sum = std::clamp<s64>(sum, std::numeric_limits<s32>::min(), std::numeric_limits<s32>::max());
   return static_cast<u32>(sum);
 }
 
 }  // namespace
 
 bool is_supported(const matrix_product& p) {
-  const auto is_accumulator = [](type of) { return of == type{type::half, 16} || of == type{type::real, 32}; };
+  const auto is_accumulator = [](type of) {
+    return of == type{type::half, 16} || of == type{type::real, 32};
+  };
   if (p.d.bits == 64) return p.d.is_float() && p.a == p.d && p.b == p.d && p.c == p.d;
-  if (!p.d.is_float()) return p.d == type{type::signed_integer, 32} && p.c == p.d && !p.a.is_float() && p.a.bits <= 8 && p.b.bits <= 8;
-  return is_accumulator(p.d) && is_accumulator(p.c) && p.a.kind > type::real && p.b.kind > type::real && p.k <= longest_row && !p.saturates;
+  if (!p.d.is_float())
+    return p.d == type{type::signed_integer, 32} && p.c == p.d && !p.a.is_float() && p.a.bits <= 8 &&
+           p.b.bits <= 8;
+  return is_accumulator(p.d) && is_accumulator(p.c) && p.a.kind > type::real && p.b.kind > type::real &&
+         p.k <= longest_row && !p.saturates;
 }
 
 void multiply_and_add(const matrix_product& p, const u64* a, const u64* b, u64* sums) {

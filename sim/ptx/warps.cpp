@@ -1,5 +1,7 @@
-// The PTX route's side of the scheduler. Of a warp's ready lanes, those that lag furthest behind run first, so
-// lanes that part at a branch meet again where their paths do.
+// The PTX route's side of the scheduler. Of a warp's ready lanes, those that lag furthest behind run first,
+// so lanes that part at a branch meet again where their paths do.
+#include <bit>
+
 #include "ptx/addresses.hpp"
 #include "ptx/builder.hpp"
 #include "ptx/context.hpp"
@@ -11,7 +13,6 @@
 namespace upsweep::sim::ptx {
 namespace {
 
-constexpr int jumps_of_a_long_run = 2048;
 // For the functions that a kernel calls.
 constexpr u32 call_stack_bytes = 64 << 10;
 
@@ -63,10 +64,14 @@ void fill_constants(const kernel_launch& launch) {
   for (const launch_constant& next : kernel->launch_constants) {
     u64 bits = 0;
     const int bytes = next.of.bytes();
-    std::memcpy(&bits, (next.is_a_size ? reinterpret_cast<const char*>(&sizes) : launch.arguments.data()) + next.source_offset, bytes);
+    std::memcpy(&bits,
+                (next.is_a_size ? reinterpret_cast<const char*>(&sizes) : launch.arguments.data()) +
+                    next.source_offset,
+                bytes);
     if (next.of.is_signed()) bits = static_cast<s64>(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes);
     char* to = reinterpret_cast<char*>(state->constants.data()) + next.pool_offset;
-    bytes == 8 ? void(std::fill_n(reinterpret_cast<u64*>(to), warp_lanes, bits)) : void(std::fill_n(reinterpret_cast<u32*>(to), warp_lanes, bits));
+    bytes == 8 ? void(std::fill_n(reinterpret_cast<u64*>(to), warp_lanes, bits))
+               : void(std::fill_n(reinterpret_cast<u32*>(to), warp_lanes, bits));
   }
 }
 
@@ -82,7 +87,8 @@ void prepare_slot(block& first, slot_state& slot) {
   first.shared = {first.shared.start, kernel->shared_window_bytes, first.shared.start + shared_gap, false};
   const std::size_t local_bytes = first.warps.size() * warp_lanes * local_stride;
   // Fresh pages hold zeros, so that each run of a launch finds the same there.
-  if (slot.local && (local_bytes > slot.local_bytes || active->checks)) munmap(std::exchange(slot.local, nullptr), slot.local_bytes);
+  if (slot.local && (local_bytes > slot.local_bytes || active->checks))
+    munmap(std::exchange(slot.local, nullptr), slot.local_bytes);
   if (!slot.local && local_bytes > 0) slot.local = map_or_fail(slot.local_bytes = local_bytes);
   slot.warps.resize(std::max(slot.warps.size(), first.warps.size()));
   for (const warp& group : first.warps) {
@@ -132,9 +138,10 @@ const instruction* take_strand(context& c, u32 candidates) {
     *chosen = strands.back();
     strands.pop_back();
   }
-  c.limit = std::to_address(c.call->code->instructions.end());
+  c.limit = std::bit_cast<const instruction*>(~u64{0});
   for (const strand& other : strands) {
-    if (other.in == c.call && other.next > next && (other.lanes & ready) != 0) c.limit = std::min(c.limit, other.next);
+    if (other.in == c.call && other.next > next && (other.lanes & ready) != 0)
+      c.limit = std::min(c.limit, other.next);
   }
   return next;
 }
@@ -197,7 +204,8 @@ void start_block(block& fresh) {
   if (std::exchange(slot.run, fresh.run) != fresh.run) prepare_slot(fresh, slot);
   for (const warp& group : fresh.warps) {
     warp_state& own = slot.warps[group.index];
-    own.strands.assign(1, {&own.activations[0], kernel->entry->instructions.data(), static_cast<u32>(group.launched)});
+    own.strands.assign(
+        1, {&own.activations[0], kernel->entry->instructions.data(), static_cast<u32>(group.launched)});
     own.clock = 0;
   }
 }
@@ -211,9 +219,12 @@ void enter_block(const block& /*current*/) {}
 
 lane_set run_lanes(warp& owner, int lane) {
   context c{};
-  c.constants = reinterpret_cast<const char*>(reinterpret_cast<u64>(state->constants.data()) + (u64{1} << 31));  // NOLINT(performance-no-int-to-ptr): it points to no object.
+  c.constants = reinterpret_cast<const char*>(
+      reinterpret_cast<u64>(state->constants.data()) +
+      (u64{1} << 31));  // NOLINT(performance-no-int-to-ptr): it points to no object.
   c.jumps_left = jumps_of_a_long_run;
   c.owner = &owner;
+  c.in_block = &block_of(owner);
   c.state = &ptx::state_of(owner);
   c.checks = active->checks;
   c.local_stride = local_stride;
@@ -259,7 +270,9 @@ std::size_t state_of(const thread& suspended) {
 }
 
 std::string kernel_symbol(const void* code) { return static_cast<const kernel_code*>(code)->symbol; }
-const std::vector<source_line>& lines_at(const void* code) { return *static_cast<const std::vector<source_line>*>(code); }
+const std::vector<source_line>& lines_at(const void* code) {
+  return *static_cast<const std::vector<source_line>*>(code);
+}
 const variable_list& shared_variables() { return kernel->shared_variables; }
 
 // Each of this route's variables is an allocation.

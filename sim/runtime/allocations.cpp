@@ -25,7 +25,9 @@ struct heap {
 heap& device_heap() { return lasting<heap>(); }
 
 // A mapping holds a margin, the allocation's bytes, another margin, and the bits of what is written.
-std::size_t bits_offset(std::size_t bytes) { return 2 * margin_bytes + (bytes + page_bytes - 1) / page_bytes * page_bytes; }
+std::size_t bits_offset(std::size_t bytes) {
+  return 2 * margin_bytes + (bytes + page_bytes - 1) / page_bytes * page_bytes;
+}
 std::size_t mapping_bytes(std::size_t bytes) { return bits_offset(bytes) + bytes / 8 + 16; }
 
 // 64 bits of a bitmap, from any place.
@@ -58,7 +60,8 @@ allocation* allocate(std::size_t bytes, cudaMemoryType type, int device) {
   if (bytes >= 4 * margin_bytes) madvise(start, bytes, MADV_HUGEPAGE);
   make_dirty(start, bytes);
   all.in_use += bytes;
-  return &(all.by_start[start] = {start, bytes, type, reinterpret_cast<std::uint64_t*>(mapping + bits_offset(bytes)), device});
+  return &(all.by_start[start] = {start, bytes, type,
+                                  reinterpret_cast<std::uint64_t*>(mapping + bits_offset(bytes)), device});
 }
 
 void register_host_memory(void* start, std::size_t bytes) {
@@ -123,7 +126,8 @@ void mark_written(allocation& owner, std::size_t offset, std::size_t bytes) {
 
 void fill_memory(void* to, int byte, std::size_t bytes) {
   std::memset(to, byte, bytes);
-  if (allocation* owner = allocation_near(to)) mark_written(*owner, static_cast<char*>(to) - owner->start, bytes);
+  if (allocation* owner = allocation_near(to))
+    mark_written(*owner, static_cast<char*>(to) - owner->start, bytes);
 }
 
 void copy_memory(void* to, const void* from, std::size_t bytes) {

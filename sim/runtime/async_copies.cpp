@@ -29,7 +29,9 @@ void commit_copies(thread& self, bool leave_shared) {
 }
 
 void finish_copies(thread& self, bool leave_shared, int groups) {
-  const auto is_over = [&](const pending_copy& copy) { return copy.leaves_shared == leave_shared && copy.age > groups; };
+  const auto is_over = [&](const pending_copy& copy) {
+    return copy.leaves_shared == leave_shared && copy.age > groups;
+  };
   for (const pending_copy& copy : self.copies) {
     if (is_over(copy)) finish_copy(self, copy);
   }

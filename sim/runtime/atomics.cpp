@@ -25,7 +25,8 @@ std::uint64_t read_bits(const void* address, std::size_t bytes) {
 }
 
 void check_flag_alignment(const thread& self, const void* address, std::size_t bytes, strength kind) {
-  check_alignment(self, address, std::min<std::size_t>(bytes, 8), kind == strength::is_volatile ? "a value" : "an atomic");
+  check_alignment(self, address, std::min<std::size_t>(bytes, 8),
+                  kind == strength::is_volatile ? "a value" : "an atomic");
 }
 
 // Returns whether the value is a stand-in.
@@ -38,7 +39,8 @@ bool check_flag_read(thread& self, void* address, std::size_t bytes, strength ki
 
 }  // namespace
 
-void report_misaligned(const thread& self, const std::string& place, std::size_t alignment, const char* what) {
+void report_misaligned(const thread& self, const std::string& place, std::size_t alignment,
+                       const char* what) {
   finding found = finding_by(self, fault::misaligned, self.where,
                              fmt::format("thread {} uses {} at {}, which is not aligned to {} bytes",
                                          self.rank, what, place, alignment));
@@ -48,7 +50,8 @@ void report_misaligned(const thread& self, const std::string& place, std::size_t
 
 void check_alignment(const thread& self, const void* address, std::size_t alignment, const char* what) {
   if ((reinterpret_cast<std::uintptr_t>(address) & (alignment - 1)) == 0) return;
-  report_misaligned(self, describe(static_cast<const char*>(address), *self.in_block, active->launch), alignment, what);
+  report_misaligned(self, describe(static_cast<const char*>(address), *self.in_block, active->launch),
+                    alignment, what);
 }
 
 bool before_flag_read(thread& self, void* address, std::size_t bytes, strength kind) {
@@ -76,7 +79,8 @@ bool end_update_by(thread& self, void* address, std::size_t bytes, std::uint64_t
     checks->access(self, {static_cast<char*>(address), bytes, self.where, true, open_update.kind});
     checks->flag_written(self, address, /*is_update=*/true, changed);
   }
-  with_size(bytes, [&](auto count) { std::memcpy(address, &bits, std::min<std::size_t>(count, sizeof bits)); });
+  with_size(bytes,
+            [&](auto count) { std::memcpy(address, &bits, std::min<std::size_t>(count, sizeof bits)); });
   // An update that changes nothing, such as a failed compare-and-swap, is a poll.
   if (!changed) return active->polled(self, address, bits);
   // Counting one's own spins in memory is no progress.

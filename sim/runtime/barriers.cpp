@@ -34,8 +34,9 @@ void order_threads(block& parent, int id, bool holds_everyone) {
     order->sign(point, parent.warps[index], parent.warps[index].waiting_at[id]);
   });
   order->close(point);
-  for_each_lane(full.warps,
-                [&](int index) { order->learn(point, parent.warps[index], parent.warps[index].waiting_at[id]); });
+  for_each_lane(full.warps, [&](int index) {
+    order->learn(point, parent.warps[index], parent.warps[index].waiting_at[id]);
+  });
 }
 
 void release_if_full(block& parent, int id) {
@@ -63,7 +64,8 @@ void release_if_full(block& parent, int id) {
     make_ready(group, std::exchange(group.waiting_at[id], 0));
   });
   const auto has_arrivals = [&](const warp& group) { return group.arrived_at[id] != 0; };
-  if (std::none_of(parent.warps.begin(), parent.warps.end(), has_arrivals)) parent.barriers_in_use &= ~(1U << id);
+  if (std::none_of(parent.warps.begin(), parent.warps.end(), has_arrivals))
+    parent.barriers_in_use &= ~(1U << id);
   active->meter.barrier_passed(parent);
 }
 
@@ -89,7 +91,8 @@ void arrive_at_barrier(warp& owner, lane_set lanes, const barrier_call& call) {
   parent.barriers_in_use |= 1U << call.id;
   owner.arrived_at[call.id] |= lanes;
   // Reports name a warp by its first lane that waits, and only the checks compare the others.
-  for_each_lane(active->checks ? lanes : lanes & -lanes, [&](int lane) { owner.lanes[lane].where = call.where; });
+  for_each_lane(active->checks ? lanes : lanes & -lanes,
+                [&](int lane) { owner.lanes[lane].where = call.where; });
   if (active->checks) active->checks->arrived(call.where, lanes);
   if (call.waits) {
     owner.waiting_at[call.id] |= lanes;

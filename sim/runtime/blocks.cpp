@@ -21,6 +21,7 @@ void lay_out(block& fresh, dim3 size, int lanes) {
   int rank = 0;
   for (warp& group : fresh.warps) {
     group.lanes = &fresh.threads[rank];
+    group.in_block = &fresh;
     group.index = rank / lanes;
     group.launched = first_lanes(std::min(lanes, count - rank));
     for_each_lane(group.launched, [&](int lane) {

@@ -29,7 +29,8 @@ void byte_set::add_range(const void* first, std::size_t bytes) {
 
 void byte_set::erase_words(std::uintptr_t first, std::uintptr_t end) {
   const auto from = [&](std::uintptr_t word) {
-    return std::partition_point(runs_.begin(), runs_.end(), [&](const run& next) { return next.first < word; });
+    return std::partition_point(runs_.begin(), runs_.end(),
+                                [&](const run& next) { return next.first < word; });
   };
   runs_.erase(from(first), from(end));
 }

@@ -38,7 +38,9 @@ class byte_set {
     std::uintptr_t end;
     std::uint64_t mask;
 
-    bool operator==(const run& other) const { return first == other.first && end == other.end && mask == other.mask; }
+    bool operator==(const run& other) const {
+      return first == other.first && end == other.end && mask == other.mask;
+    }
   };
   [[nodiscard]] const std::vector<run>& runs() const { return runs_; }
 

@@ -142,6 +142,7 @@ struct thread {
 // A live lane is running, or is in just one of the other sets.
 struct warp {
   thread* lanes = nullptr;
+  block* in_block = nullptr;
   int index = 0;
   lane_set launched = 0;
   lane_set live = 0;
@@ -198,7 +199,7 @@ struct block {
   std::uint64_t idle_since = 0;
 };
 
-inline block& block_of(const warp& lanes) { return *lanes.lanes->in_block; }
+inline block& block_of(const warp& lanes) { return *lanes.in_block; }
 
 template <class Predicate>
 lane_set lanes_where(const warp& owner, lane_set among, Predicate holds) {

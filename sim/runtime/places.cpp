@@ -98,7 +98,8 @@ std::vector<remark> place(site where, const std::vector<const void*>& on_host, c
            lies_in(at, {"/cub/block/", "/cub/warp/", "/cub/agent/"});
   });
   if (inner != own_end)
-    remarks.insert(remarks.begin() + 1, {*inner, in_upsweep(*inner) ? "inside Upsweep, here" : "inside CUB, here"});
+    remarks.insert(remarks.begin() + 1,
+                   {*inner, in_upsweep(*inner) ? "inside Upsweep, here" : "inside CUB, here"});
   remarks.erase(std::unique(remarks.begin(), remarks.end()), remarks.end());
   return remarks;
 }
@@ -148,7 +149,9 @@ const std::string& kernel_name(const void* kernel) {
 std::string short_kernel_name(const void* kernel) {
   const std::string& name = kernel_name(kernel);
   const std::size_t arguments = name.find('<');
-  return name.size() > longest_kernel_name && arguments != std::string::npos ? name.substr(0, arguments) + "<...>" : name;
+  return name.size() > longest_kernel_name && arguments != std::string::npos
+             ? name.substr(0, arguments) + "<...>"
+             : name;
 }
 
 }  // namespace upsweep::sim::detail

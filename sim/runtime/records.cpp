@@ -52,9 +52,11 @@ void record_launch(const kernel_launch& launch, bool was_checked, const cost& co
             {"busy_threads", counted.busy_threads}}}});
 }
 
-bool record_progress(const kernel_launch& launch, bool is_checked, std::uint64_t blocks_done, std::uint64_t blocks) {
+bool record_progress(const kernel_launch& launch, bool is_checked, std::uint64_t blocks_done,
+                     std::uint64_t blocks) {
   using namespace std::chrono;
-  static const steady_clock::time_point deadline(milliseconds(number_from_environment("UPSWEEP_SIM_DEADLINE")));
+  static const steady_clock::time_point deadline(
+      milliseconds(number_from_environment("UPSWEEP_SIM_DEADLINE")));
   static steady_clock::time_point last = steady_clock::now();
   const auto now = steady_clock::now();
   const bool is_late = deadline != steady_clock::time_point{} && now >= deadline;
@@ -62,7 +64,10 @@ bool record_progress(const kernel_launch& launch, bool is_checked, std::uint64_t
   last = now;
   if (is_under_upsweep_check()) {
     record({{"running",
-             {{"kernel", kernel_name(launch.kernel)}, {"checked", is_checked}, {"blocks_done", blocks_done}, {"blocks", blocks}}}});
+             {{"kernel", kernel_name(launch.kernel)},
+              {"checked", is_checked},
+              {"blocks_done", blocks_done},
+              {"blocks", blocks}}}});
   }
   return !is_late;
 }

@@ -16,6 +16,7 @@ bool has_read_input();
 void record(const nlohmann::ordered_json& entry);
 void record_launch(const kernel_launch& launch, bool was_checked, const cost& counted);
 // Now and then. Returns false once upsweep-check's time is up.
-bool record_progress(const kernel_launch& launch, bool is_checked, std::uint64_t blocks_done, std::uint64_t blocks);
+bool record_progress(const kernel_launch& launch, bool is_checked, std::uint64_t blocks_done,
+                     std::uint64_t blocks);
 
 }  // namespace upsweep::sim::detail

@@ -39,7 +39,9 @@ bool has_findings = false;
 const char* name_of(fault kind) { return fault_texts[static_cast<int>(kind)].name; }
 
 // A program has lines on the host only if it was built with -g.
-std::string prefix_of(const source_line& at) { return at.line > 0 ? fmt::format("{}:{}: ", at.file, at.line) : ""; }
+std::string prefix_of(const source_line& at) {
+  return at.line > 0 ? fmt::format("{}:{}: ", at.file, at.line) : "";
+}
 
 // Unrolled loops and inlined calls give one fault many sites.
 std::vector<placed_finding> place_and_fold(const std::vector<finding>& findings,
@@ -130,7 +132,8 @@ std::string as_text(const placed_finding& placed, const kernel_launch& launch) {
     if (is_error && found.lanes != 0) text += describe_threads(found, launch);
     if (is_error && !found.picture.empty()) text += draw(found.picture);
   }
-  if (std::any_of(placed.remarks.begin(), placed.remarks.end(), [](const remark& said) { return said.at.line == 0; }))
+  if (std::any_of(placed.remarks.begin(), placed.remarks.end(),
+                  [](const remark& said) { return said.at.line == 0; }))
     text += "  note: build with -g to be told the lines on the host\n";
   return text + fmt::format("  help: {}\n  replay: {}\n", found.help, replay_options());
 }
@@ -215,15 +218,15 @@ void fail(exit_code code, const std::string& why) {
 void report_unsupported(site where, const kernel_launch& launch, const std::string& construct) {
   const source_line at = place(where, launch.host_calls, {})[0].at;
   record({{"unsupported", construct}, {"read_input", has_read_input()}});
-  fail(wrong_call, fmt::format("{}the simulator cannot run {}",
-                               at.line > 0 ? fmt::format("{}:{}: error: ", at.file, at.line) : "", construct));
+  fail(wrong_call,
+       fmt::format("{}the simulator cannot run {}",
+                   at.line > 0 ? fmt::format("{}:{}: error: ", at.file, at.line) : "", construct));
 }
 
 void report_refused_launch(const kernel_launch& launch, const std::string& why) {
   if (!is_under_upsweep_check()) return;
   const source_line at = place(no_site, launch.host_calls, {})[0].at;
-  record({{"warning", fmt::format("{}warning: kernel {} did not run: {}",
-                                  prefix_of(at),
+  record({{"warning", fmt::format("{}warning: kernel {} did not run: {}", prefix_of(at),
                                   short_kernel_name(launch.kernel), why)}});
 }
 

@@ -28,8 +28,6 @@ constexpr std::uint64_t recent_steps = 1024;
 constexpr std::uint64_t suspicious_steps = std::uint64_t{1} << 20;
 // Threads that count their spins never repeat, and may give up in the end. They get this long.
 constexpr std::uint64_t hopeless_steps = std::uint64_t{1} << 24;
-// What the accesses before a preemption take, in steps.
-constexpr std::uint64_t steps_of_a_long_run = 32;
 
 // The search is slow, so it pauses for threads that it has not caught, which are probably working.
 bool is_time_to_look_for_cycles(std::uint64_t steps_without_progress) {
@@ -150,7 +148,6 @@ void scheduler::end_block(block& ended) {
   }
 }
 
-
 void scheduler::take_turn(block& current) {
   // Threads that have something to do mostly go before those that spin.
   if (current.ready_warps == 0 || random.one_in(16)) {
@@ -243,8 +240,6 @@ void scheduler::note_signal() {
   if (random.one_in(4)) turn_end_ = steps_;
 }
 
-void scheduler::note_long_run() { steps_ += steps_of_a_long_run; }
-
 bool scheduler::polled(thread& self, const volatile void* address, std::uint64_t value) {
   const auto key = reinterpret_cast<std::uintptr_t>(address);
   const bool again = self.polls.is_watched(key);
@@ -263,8 +258,8 @@ void scheduler::stop(std::optional<finding> why) {
 void scheduler::fail_in(const thread& self, const std::string& why) {
   const uint3 index = self.in_block->index;
   if (checks) checks->arrived(self.where, 0);
-  result.failure = fmt::format("{}, in block ({}, {}, {}), thread ({}, {}, {})", why, index.x, index.y, index.z,
-                               self.index.x, self.index.y, self.index.z);
+  result.failure = fmt::format("{}, in block ({}, {}, {}), thread ({}, {}, {})", why, index.x, index.y,
+                               index.z, self.index.x, self.index.y, self.index.z);
   stop({});
 }
 

@@ -33,7 +33,7 @@ struct outcome {
   cost counted;
   std::uint64_t steps = 0;
   bool uses_heap = false;
-  std::vector<void*> freed;  // by the kernel, which takes effect when a run is kept
+  std::vector<void*> freed;                         // by the kernel, which takes effect when a run is kept
   std::optional<std::vector<allocation_use>> used;  // only the PTX route knows
 };
 
@@ -53,8 +53,8 @@ class scheduler {
   void rest(warp& owner, lane_set lanes, bool spin);
   // After a write that others may be waiting for, other blocks often get to run.
   void note_signal();
-  // The lanes that are about to rest have run for long.
-  void note_long_run();
+  // The lanes that are about to rest have run for long: for so many accesses, or turns of a loop, in all.
+  void note_long_run(std::uint64_t work) { steps_ += work / 8; }
   // Whether this read shows that the thread spins.
   bool polled(thread& self, const volatile void* address, std::uint64_t value);
   void note_progress() { last_progress_ = steps_; }

@@ -15,7 +15,8 @@ namespace {
 struct selection {
   selection() try {
     if (const char* text = std::getenv("UPSWEEP_SIM_KERNEL"); text && *text) kernels.emplace(text);
-    if (const char* file = std::getenv("UPSWEEP_SIM_SUPPRESS"); file && *file) suppressions = read_suppressions(file);
+    if (const char* file = std::getenv("UPSWEEP_SIM_SUPPRESS"); file && *file)
+      suppressions = read_suppressions(file);
   } catch (const std::runtime_error& error) {
     fail(wrong_call, error.what());
   }
@@ -45,7 +46,8 @@ bool is_suppressed(fault kind, const std::vector<std::string>& names) {
   const auto& all = lasting<selection>().suppressions;
   return std::any_of(all.begin(), all.end(), [&](const suppression& rule) {
     return rule.kind.value_or(kind) == kind &&
-           std::any_of(names.begin(), names.end(), [&](const std::string& name) { return rule.name.is_in(name); });
+           std::any_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return rule.name.is_in(name); });
   });
 }
 

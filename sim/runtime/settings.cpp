@@ -26,7 +26,9 @@ T from_environment(const char* name, T otherwise) {
 
 }  // namespace
 
-std::uint64_t detail::number_from_environment(const char* name) { return from_environment<std::uint64_t>(name, 0); }
+std::uint64_t detail::number_from_environment(const char* name) {
+  return from_environment<std::uint64_t>(name, 0);
+}
 
 settings detail::settings_from_environment() {
   settings chosen;

@@ -11,10 +11,10 @@ namespace upsweep::sim::detail {
 namespace {
 
 constexpr const char* collective_names[] = {
-    "__shfl_sync",       "__shfl_up_sync",    "__shfl_down_sync",  "__shfl_xor_sync",   "__ballot_sync",
-    "__any_sync",        "__all_sync",        "__uni_sync",        "__match_any_sync",  "__match_all_sync",
-    "__reduce_add_sync", "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync", "__reduce_or_sync",
-    "__reduce_xor_sync", "__syncwarp", "a matrix instruction", "__activemask"};
+    "__shfl_sync",       "__shfl_up_sync",    "__shfl_down_sync",     "__shfl_xor_sync",   "__ballot_sync",
+    "__any_sync",        "__all_sync",        "__uni_sync",           "__match_any_sync",  "__match_all_sync",
+    "__reduce_add_sync", "__reduce_min_sync", "__reduce_max_sync",    "__reduce_and_sync", "__reduce_or_sync",
+    "__reduce_xor_sync", "__syncwarp",        "a matrix instruction", "__activemask"};
 
 // Of two calls that wait for each other, the one to blame lies in a branch, which the layout of the source
 // shows. Failing that, it is the earlier one.
@@ -93,7 +93,8 @@ finding explain_unfilled_barrier(const block& stuck) {
     int arrived = 0;
     for (const warp& other : stuck.warps) arrived += count_of(other.arrived_at[id]);
     const int expected = stuck.barriers[id].threads > 0 ? stuck.barriers[id].threads : stuck.live;
-    std::string text = fmt::format("only {} of the {} threads that barrier {} waits for reach it", arrived, expected, id);
+    std::string text =
+        fmt::format("only {} of the {} threads that barrier {} waits for reach it", arrived, expected, id);
     if (!found.message.empty()) {
       found.notes.push_back({first.where, std::move(text)});
       continue;
@@ -101,7 +102,8 @@ finding explain_unfilled_barrier(const block& stuck) {
     found = finding_by(first, fault::divergent_barrier, first.where, std::move(text));
     found.lanes = owner->waiting_at[id];
   }
-  found.help = "a barrier counts whole warps: make its count agree with the warps that name it, on every path";
+  found.help =
+      "a barrier counts whole warps: make its count agree with the warps that name it, on every path";
   return found;
 }
 

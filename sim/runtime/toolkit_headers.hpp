@@ -15,7 +15,8 @@ inline bool is_toolkit_header(const std::filesystem::path& file) {
   for (auto folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     const auto name = folder.filename();
     // Debian puts the toolkit among the system's headers.
-    if ((has(folder / "crt/host_defines.h") && (folder != "/usr/include" || file.filename() == "host_defines.h")) ||
+    if ((has(folder / "crt/host_defines.h") &&
+         (folder != "/usr/include" || file.filename() == "host_defines.h")) ||
         (name == "cub" && has(folder / "version.cuh")) || (name == "thrust" && has(folder / "version.h")) ||
         (name == "cuda" && has(folder / "std/version")))
       return true;

@@ -51,8 +51,9 @@ void* lend_storage(void* promise) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // The promise is never destroyed, so this thread leaves its allocator's state alone from here on.
   auto lent = std::move(*static_cast<std::promise<borrowed_storage>*>(promise));
-  lent.set_value(
-      {thread_pointer(), {static_cast<char*>(executable_image().dlpi_tls_data), shared_segment_bytes(), upsweep_sim_dynamic_shared}});
+  lent.set_value({thread_pointer(),
+                  {static_cast<char*>(executable_image().dlpi_tls_data), shared_segment_bytes(),
+                   upsweep_sim_dynamic_shared}});
   for (;;) pause();
 }
 

@@ -21,11 +21,12 @@ constexpr int longest_run_of_accesses = 256;
   // Now and then others run first. The read of a copy is announced after its write and before either happens.
   if (++this_run.accesses >= longest_run_of_accesses && (writes || !this_run.just_wrote)) {
     self->where = where;
-    active->note_long_run();
+    active->note_long_run(longest_run_of_accesses);
     rest_if(false);
   }
   this_run.just_wrote = writes;
-  active->checks->access(*self, {static_cast<char*>(const_cast<void*>(address)), bytes, where, writes, strength::plain, is_aggregate});
+  active->checks->access(*self, {static_cast<char*>(const_cast<void*>(address)), bytes, where, writes,
+                                 strength::plain, is_aggregate});
 }
 
 // GCC calls the hook of one size only for a type that is aligned to that size, or to 8 bytes.

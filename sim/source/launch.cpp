@@ -19,13 +19,15 @@ thread_local kernel_launch held;
 kernel_launch launch_of(const closure& body) {
   kernel_launch launch;
   launch.kernel = body.kernel;
-  launch.arguments.assign(static_cast<const char*>(body.bytes), static_cast<const char*>(body.bytes) + body.size);
+  launch.arguments.assign(static_cast<const char*>(body.bytes),
+                          static_cast<const char*>(body.bytes) + body.size);
   launch.run = body.run;
   launch.is_entered = body.is_entered;
   return launch;
 }
 
-cudaError_t enqueue(kernel_launch launch, dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream) {
+cudaError_t enqueue(kernel_launch launch, dim3 grid, dim3 block, std::size_t shared_bytes,
+                    cudaStream_t stream) {
   launch.grid = grid;
   launch.block = block;
   launch.shared_bytes = shared_bytes;
@@ -60,7 +62,8 @@ void hold_kernel(const closure& body) {
 
 void start_kernel(dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream) {
   if (running) refuse_at(__builtin_return_address(0), "a launch from a kernel");
-  if (!held.run) fail(wrong_call, "<<<>>> was used on a function that is not a __global__ function in a .cu file");
+  if (!held.run)
+    fail(wrong_call, "<<<>>> was used on a function that is not a __global__ function in a .cu file");
   enqueue(std::exchange(held, {}), grid, block, shared_bytes, stream);
 }
 

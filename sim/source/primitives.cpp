@@ -30,9 +30,11 @@ bool is_private(const volatile void* address) { return !running || is_local(*run
 
 }  // namespace
 
-void require_alignment(const thread& self, const volatile void* address, std::size_t alignment, const char* what) {
+void require_alignment(const thread& self, const volatile void* address, std::size_t alignment,
+                       const char* what) {
   if (!is_local(self, address)) return check_alignment(self, bytes_at(address), alignment, what);
-  if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0) report_misaligned(self, "a local variable", alignment, what);
+  if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0)
+    report_misaligned(self, "a local variable", alignment, what);
 }
 
 void fence_by(thread& self, scope reach) {
@@ -41,7 +43,8 @@ void fence_by(thread& self, scope reach) {
 }
 
 std::uint64_t load_by(thread& self, const volatile void* address, int bytes) {
-  const bool spins = !is_private(address) && before_flag_read(self, bytes_at(address), bytes, strength::atomic);
+  const bool spins =
+      !is_private(address) && before_flag_read(self, bytes_at(address), bytes, strength::atomic);
   const std::uint64_t bits = read_bits(address, bytes);
   rest_if(spins);
   return bits;
@@ -56,7 +59,8 @@ void store_by(thread& self, volatile void* address, int bytes, std::uint64_t bit
 
 std::uint64_t start_update(thread& self, volatile void* address, int bytes, scope reach) {
   if (is_private(address)) return read_bits(address, bytes);
-  return begin_update_by(self, bytes_at(address), bytes, reach == scope::block ? strength::block_atomic : strength::atomic);
+  return begin_update_by(self, bytes_at(address), bytes,
+                         reach == scope::block ? strength::block_atomic : strength::atomic);
 }
 
 void end_update(volatile void* address, int bytes, std::uint64_t bits) {
@@ -116,7 +120,9 @@ int sync_block(barrier kind, bool vote) {
   warp& owner = *self.in_warp;
   arrive_at_barrier(owner, lane_bit(self.lane), {self.where, vote ? lane_bit(self.lane) : 0});
   suspend();
-  return kind == barrier::all ? owner.ayes == owner.voters : kind == barrier::any ? owner.ayes != 0 : owner.ayes;
+  return kind == barrier::all   ? owner.ayes == owner.voters
+         : kind == barrier::any ? owner.ayes != 0
+                                : owner.ayes;
 }
 
 }  // namespace detail

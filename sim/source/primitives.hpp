@@ -13,6 +13,7 @@ void fence_by(thread& self, scope reach);
 // The access itself is the caller's, and follows at once.
 void before_volatile_access(thread& self, void* address, std::size_t bytes, bool writes);
 
-void require_alignment(const thread& self, const volatile void* address, std::size_t alignment, const char* what);
+void require_alignment(const thread& self, const volatile void* address, std::size_t alignment,
+                       const char* what);
 
 }  // namespace upsweep::sim::detail

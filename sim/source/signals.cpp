@@ -10,8 +10,8 @@
 
 #include "check/shadow.hpp"
 #include "runtime/executable.hpp"
-#include "runtime/scheduler.hpp"
 #include "runtime/pages.hpp"
+#include "runtime/scheduler.hpp"
 #include "source/fibers.hpp"
 
 namespace upsweep::sim::detail {

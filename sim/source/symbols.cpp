@@ -24,10 +24,12 @@ std::vector<variable> variables_of_type(int type) {
     GElf_Addr address = 0;
     const char* text = dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
     if (!text || symbol.st_size == 0 || GELF_ST_TYPE(symbol.st_info) != type) continue;
-    found.push_back({type == STT_TLS ? symbol.st_value : address, symbol.st_size, text, belongs_to_user(text)});
+    found.push_back(
+        {type == STT_TLS ? symbol.st_value : address, symbol.st_size, text, belongs_to_user(text)});
   }
   // The simulator has thread-local variables of its own, so there are always some.
-  if (type == STT_TLS && found.empty()) fail(wrong_call, "the checks need the program's symbols: do not strip it");
+  if (type == STT_TLS && found.empty())
+    fail(wrong_call, "the checks need the program's symbols: do not strip it");
   return found;
 }
 

@@ -20,7 +20,8 @@ const command keep_calls = {"-g1",
                             "-fno-tree-tail-merge",
                             "-fno-ipa-icf",
                             "-fno-builtin-printf",
-                            "-fno-extern-tls-init", "-Wno-attributes"};
+                            "-fno-extern-tls-init",
+                            "-Wno-attributes"};
 
 const command gpu_semantics = {"-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops",
                                "-fstack-clash-protection"};
@@ -87,7 +88,9 @@ compiled compile_for_simulator(const compilation& job) {
   const scratch_folder scratch;
   const std::string source = scratch / "source.ii";
   const std::string assembly = scratch / "code.s";
-  const bool is_whole = run(job.compiler + prelude_for(job) + command{"-E", "-x", "c++", job.source}, {{}, source, job.messages}).ok();
+  const bool is_whole = run(job.compiler + prelude_for(job) + command{"-E", "-x", "c++", job.source},
+                            {{}, source, job.messages})
+                            .ok();
   const std::string preprocessed = read_file(source);
   compiled result{false, false, toolkit_header_in(preprocessed)};
   if (!is_whole) return result;
@@ -97,7 +100,9 @@ compiled compile_for_simulator(const compilation& job) {
   write_file(source, plain.text);
   const command compile =
       job.compiler + keep_calls + gpu_semantics + instrumentation_for(plain.uses, job.checked);
-  if (!run(compile + command{"-S", "-x", "c++-cpp-output", source, "-o", assembly}, {{}, {}, job.messages}).ok()) return result;
+  if (!run(compile + command{"-S", "-x", "c++-cpp-output", source, "-o", assembly}, {{}, {}, job.messages})
+           .ok())
+    return result;
 
   write_file(assembly, rewrite_assembly(read_file(assembly), job.checked));
   result.succeeded = run({job.compiler[0], "-c", assembly, "-o", job.object}).ok();

@@ -15,7 +15,7 @@ struct compilation {
 
 struct compiled {
   bool succeeded = false;
-  bool needs_ptx = false;      // if a thread gets to some place in it
+  bool needs_ptx = false;        // if a thread gets to some place in it
   std::string foreign_header{};  // one of the toolkit's own, which may be why GCC could not build it
 };
 

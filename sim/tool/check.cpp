@@ -18,7 +18,9 @@ constexpr seconds between_reports{10};
 
 const steady_clock::time_point start = steady_clock::now();
 
-void set_variable(const std::string& name, const std::string& value) { setenv(("UPSWEEP_SIM_" + name).c_str(), value.c_str(), 1); }
+void set_variable(const std::string& name, const std::string& value) {
+  setenv(("UPSWEEP_SIM_" + name).c_str(), value.c_str(), 1);
+}
 void set_variable(const std::string& name, std::uint64_t value) { set_variable(name, std::to_string(value)); }
 
 void pass_options(const options& chosen) {
@@ -30,8 +32,10 @@ void pass_options(const options& chosen) {
   set_variable("KERNEL", chosen.kernel);
   set_variable("LAUNCHES", chosen.launches);
   set_variable("KEEP_GOING", chosen.keep_going);
-  set_variable("SUPPRESS", chosen.suppressions.empty() ? "" : std::filesystem::absolute(chosen.suppressions).string());
-  const auto deadline = std::chrono::ceil<std::chrono::milliseconds>(start.time_since_epoch() + seconds(chosen.time_limit));
+  set_variable("SUPPRESS",
+               chosen.suppressions.empty() ? "" : std::filesystem::absolute(chosen.suppressions).string());
+  const auto deadline =
+      std::chrono::ceil<std::chrono::milliseconds>(start.time_since_epoch() + seconds(chosen.time_limit));
   set_variable("DEADLINE", chosen.time_limit > 0 ? deadline.count() : 0);
   std::string files = std::filesystem::current_path();
   for (const std::string& file : chosen.files) files += '\n' + file;
@@ -39,12 +43,15 @@ void pass_options(const options& chosen) {
 }
 
 // Follows the records, to show progress and to end a program whose time is up.
-void run_once(const options& chosen, const runnable& program, const std::string& records, const redirection& streams, verdict& result) {
+void run_once(const options& chosen, const runnable& program, const std::string& records,
+              const redirection& streams, verdict& result) {
   static seconds last_report{0};
   write_file(records, "");
   result.begin_run(records);
   // In a kernel the program stops by itself, and needs a moment to judge what has run.
-  const auto is_overdue = [&] { return chosen.time_limit > 0 && steady_clock::now() - start > seconds(chosen.time_limit * 1.05 + 1); };
+  const auto is_overdue = [&] {
+    return chosen.time_limit > 0 && steady_clock::now() - start > seconds(chosen.time_limit * 1.05 + 1);
+  };
   const ending end = run(program.line, streams, [&] {
     result.read_records();
     if (const seconds now = steady_clock::now() - start; now - last_report >= between_reports) {
@@ -73,8 +80,13 @@ verdict run_schedules(const options& chosen, const scratch_folder& scratch, cons
 
   for (int i = 0; i < chosen.schedules && result.wants_another_run(); ++i) {
     if (has_read_input && lseek(STDIN_FILENO, input_start, SEEK_SET) < 0) {
-      if (i == 0) result.refuse("the program needs the PTX route, but has read its input: give it a file, or pass --via ptx");
-      if (i > 0) result.warn("upsweep-check: warning: the program's input cannot be read twice; give it a file to run more schedules");
+      if (i == 0)
+        result.refuse(
+            "the program needs the PTX route, but has read its input: give it a file, or pass --via ptx");
+      if (i > 0)
+        result.warn(
+            "upsweep-check: warning: the program's input cannot be read twice; give it a file to run more "
+            "schedules");
       break;
     }
     set_variable("SEED", chosen.seed + i);
@@ -97,7 +109,8 @@ verdict check(const options& chosen, const scratch_folder& scratch) {
   const auto run_all = [&](const runnable& program) { return run_schedules(chosen, scratch, program); };
   if (chosen.files.empty() || chosen.via == "ptx") {
     if (!obstacle.empty()) return run_all({"ptx", {}, {}, {}, obstacle});
-    return run_all(chosen.files.empty() ? adopt(chosen.arguments, scratch) : build_with_nvcc(chosen, scratch));
+    return run_all(chosen.files.empty() ? adopt(chosen.arguments, scratch)
+                                        : build_with_nvcc(chosen, scratch));
   }
   runnable from_source = build_from_source(chosen, scratch);
   if (from_source.wants_ptx && !obstacle.empty()) from_source.trouble += "; " + obstacle;

@@ -41,16 +41,19 @@ std::string definitions_of(const command& macros) {
   std::string text;
   for (const std::string& macro : macros) {
     const std::size_t sign = macro.find('=');
-    text += "#define " + macro.substr(0, sign) + ' ' + (sign == std::string::npos ? "1" : macro.substr(sign + 1, macro.find('\n') - sign - 1)) + '\n';
+    text += "#define " + macro.substr(0, sign) + ' ' +
+            (sign == std::string::npos ? "1" : macro.substr(sign + 1, macro.find('\n') - sign - 1)) + '\n';
   }
   return text;
 }
 
-// Those of the toolkit's that the objects call. The program will get stand-ins, but the linker wants to see them.
+// Those of the toolkit's that the objects call. The program will get stand-ins, but the linker wants to see
+// them.
 command libraries_for(const command& objects) {
   const std::string wanted = output_of(command{"nm", "--undefined-only"} + objects);
   command flags;
-  for (const std::string name : {"cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "nvrtc"}) {
+  for (const std::string name :
+       {"cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "nvrtc"}) {
     if (wanted.find(" U " + name) != std::string::npos) flags.push_back("-l" + name);
   }
   for (char letter = 'A'; letter <= 'Z'; ++letter) {
@@ -63,9 +66,11 @@ command libraries_for(const command& objects) {
 
 std::string obstacle_to_ptx(const options& chosen) {
   if (chosen.lanes != 32) return "the PTX route has warps of 32 lanes only";
-  if (std::any_of(chosen.files.begin(), chosen.files.end(), [](const std::string& file) { return extension_of(file) == ".hip"; }))
+  if (std::any_of(chosen.files.begin(), chosen.files.end(),
+                  [](const std::string& file) { return extension_of(file) == ".hip"; }))
     return "the PTX route does not take HIP";
-  if (!exists(find_layout().ptx_runtime)) return "this upsweep-check was built where there was no CUDA toolkit, so it has no PTX route";
+  if (!exists(find_layout().ptx_runtime))
+    return "this upsweep-check was built where there was no CUDA toolkit, so it has no PTX route";
   if (!__builtin_cpu_supports("x86-64-v3")) return "the PTX route needs a processor with AVX2";
   return !chosen.files.empty() && find_nvcc().empty() ? "the PTX route needs nvcc on the PATH" : "";
 }
@@ -73,10 +78,22 @@ std::string obstacle_to_ptx(const options& chosen) {
 runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
   safe_names names(scratch);
   // On the host, findings name the lines of calls, which must therefore keep their return addresses.
-  const command common{find_nvcc(), "-arch=compute_90", "-cudart=shared", "-lineinfo", "-O1", "-Xcompiler=-g1,-fno-optimize-sibling-calls,-fno-inline-functions-called-once"};
-  command flags = common + command{"-std=" + chosen.standard, "--extended-lambda", "--expt-relaxed-constexpr", "-w", "-include", names.file_with(definitions_of(chosen.defines), ".h")};
+  const command common{find_nvcc(),
+                       "-arch=compute_90",
+                       "-cudart=shared",
+                       "-lineinfo",
+                       "-O1",
+                       "-Xcompiler=-g1,-fno-optimize-sibling-calls,-fno-inline-functions-called-once"};
+  command flags = common + command{"-std=" + chosen.standard,
+                                   "--extended-lambda",
+                                   "--expt-relaxed-constexpr",
+                                   "-w",
+                                   "-include",
+                                   names.file_with(definitions_of(chosen.defines), ".h")};
   // A kernel may call a function in another file, as on the source route.
-  const command linking = std::count_if(chosen.files.begin(), chosen.files.end(), holds_kernels) > 1 ? command{"-rdc=true", "-code=compute_90,sm_90"} : command{};
+  const command linking = std::count_if(chosen.files.begin(), chosen.files.end(), holds_kernels) > 1
+                              ? command{"-rdc=true", "-code=compute_90,sm_90"}
+                              : command{};
   for (const std::string& folder : chosen.includes) flags += {"-I", names.folder(folder)};
   flags += {"-I", names.folder(find_layout().library_headers)};
 
@@ -93,10 +110,13 @@ runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
     const std::string folder = names.folder(source.parent_path());
     const std::string name = folder + '/' + source.filename().string();
     const bool has_quote = name.find('"') != std::string::npos;
-    const std::string wrapper = names.file_with(has_quote ? "#include <" + name + ">\n" : "#include \"" + name + "\"\n", ".cu");
+    const std::string wrapper =
+        names.file_with(has_quote ? "#include <" + name + ">\n" : "#include \"" + name + "\"\n", ".cu");
     objects.push_back(wrapper + ".o");
     const command language = holds_kernels(source) ? command{} : command{"-x", "c++"};
-    const bool ok = succeeds(flags + language + command{"-Xcompiler=-fmacro-prefix-map=" + folder + "/=", "-c", wrapper, "-o", objects.back()});
+    const bool ok = succeeds(
+        flags + language +
+        command{"-Xcompiler=-fmacro-prefix-map=" + folder + "/=", "-c", wrapper, "-o", objects.back()});
     for (std::size_t at = 0; (at = failed.messages.find(folder + '/')) != std::string::npos;)
       failed.messages.replace(at, folder.size() + 1, (source.parent_path() / "").string());
     if (!ok) return failed;

@@ -8,7 +8,8 @@
 namespace upsweep::tool {
 namespace {
 
-constexpr const char* footer = R"(Arguments after -- go to the program. With no FILE, the first of them is the program, which nvcc has built with
+constexpr const char* footer =
+    R"(Arguments after -- go to the program. With no FILE, the first of them is the program, which nvcc has built with
 -cudart shared -lineinfo.
 
 Exit status: 0 all is well, 1 the program failed, 2 a wrong call or a compile error, 3 a finding, 4 out of time.)";
@@ -66,11 +67,13 @@ options parse_options(int argc, char** argv) {
       ->option_text("SECONDS")
       ->check(CLI::Range(0.1, 1e7));
   app.add_flag("--keep-going", chosen.keep_going, "Go on after a finding");
-  app.add_option("--suppress", chosen.suppressions, "Pass over the findings that this file names, as KIND:PATTERN")
+  app.add_option("--suppress", chosen.suppressions,
+                 "Pass over the findings that this file names, as KIND:PATTERN")
       ->option_text("FILE")
       ->check(CLI::ExistingFile)
       ->check(readable_by(sim::detail::read_suppressions));
-  app.add_option("--sarif", chosen.sarif, "Also write the findings to this file, as SARIF")->option_text("FILE");
+  app.add_option("--sarif", chosen.sarif, "Also write the findings to this file, as SARIF")
+      ->option_text("FILE");
   app.add_flag("--cost", chosen.cost, "Print each launch's operations, shuffles, barriers and depth");
   app.add_flag("--json", chosen.json, "Print the result as one JSON object");
 
@@ -79,7 +82,8 @@ options parse_options(int argc, char** argv) {
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
     if (chosen.files.empty() && end - dashes < 2) throw CLI::RequiredError("FILE, or -- PROGRAM,");
-    if (chosen.files.empty() && chosen.via == "source") throw CLI::ValidationError("--via source", "it needs a FILE");
+    if (chosen.files.empty() && chosen.via == "source")
+      throw CLI::ValidationError("--via source", "it needs a FILE");
   } catch (const CLI::ParseError& error) {
     std::exit(app.exit(error) == 0 ? sim::detail::all_well : sim::detail::wrong_call);
   }

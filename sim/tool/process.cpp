@@ -65,7 +65,8 @@ std::filesystem::path find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path ? path : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (const auto file = std::filesystem::path(folder.empty() ? "." : folder) / name; can_run(file)) return file;
+    if (const auto file = std::filesystem::path(folder.empty() ? "." : folder) / name; can_run(file))
+      return file;
   }
   return {};
 }

@@ -28,7 +28,8 @@ struct redirection {
   std::filesystem::path input, output, errors;
 };
 
-// Throws if the program cannot be started. `may_go_on` is asked several times a second, and may have it killed.
+// Throws if the program cannot be started. `may_go_on` is asked several times a second, and may have it
+// killed.
 ending run(const command& line, const redirection& streams = {}, const std::function<bool()>& may_go_on = {});
 // What a program prints, whether or not it succeeds.
 std::string output_of(const command& line);

@@ -86,7 +86,8 @@ class rewriter {
         is_wide_vector(name) || (is_one_of(name, {"alignas", "aligned", "__aligned__"}) && at(i + 1) == "(");
     uses_.polling |= (name == "volatile" && !is_asm(at(i - 1))) ||
                      is_one_of(name, {"atomic", "atomic_ref"}) || name.substr(0, 9) == "__atomic_";
-    uses_.ptx |= name == "cudaLaunchCooperativeKernel" || (i < device_code_end_ && is_one_of(name, {"malloc", "new"}));
+    uses_.ptx |=
+        name == "cudaLaunchCooperativeKernel" || (i < device_code_end_ && is_one_of(name, {"malloc", "new"}));
     uses_.converged_lanes |= is_one_of(at(i + 1), {"(", "<"}) &&
                              is_one_of(name, {"__builtin_amdgcn_wave_barrier", "__shfl", "__shfl_up",
                                               "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"});
@@ -134,7 +135,8 @@ class rewriter {
   void rewrite_bounds(std::size_t first) {
     const std::size_t last = closing(first + 1);
     const std::size_t body = find_any(last + 1, {"{", ";"});
-    if (at(body) == "{") append(body, " " + in_simulator + "keep_bounds" + text_of(first + 1, last + 1) + ";");
+    if (at(body) == "{")
+      append(body, " " + in_simulator + "keep_bounds" + text_of(first + 1, last + 1) + ";");
     erase(first, last + 1);
   }
 

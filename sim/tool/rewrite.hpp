@@ -11,7 +11,7 @@ struct features {
   bool wide_types = false;       // with more alignment than their members
   bool polling = false;          // volatile or C++ atomics
   bool converged_lanes = false;  // shuffles and votes with no mask
-  bool ptx = false;  // what only the PTX route can run, if a thread reaches it
+  bool ptx = false;              // what only the PTX route can run, if a thread reaches it
 };
 
 struct rewritten {

@@ -39,14 +39,18 @@ void add_if_new(json& all, const json& found) {
     for (const json& note : one["notes"]) key.insert(note["file"].dump() + note["line"].dump());
     return key;
   };
-  if (std::none_of(all.begin(), all.end(), [&](const json& other) { return key_of(other) == key_of(found); })) all.push_back(found);
+  if (std::none_of(all.begin(), all.end(), [&](const json& other) { return key_of(other) == key_of(found); }))
+    all.push_back(found);
 }
 
-std::string shortened(const std::string& kernel) { return kernel.size() > 100 ? kernel.substr(0, 97) + "..." : kernel; }
+std::string shortened(const std::string& kernel) {
+  return kernel.size() > 100 ? kernel.substr(0, 97) + "..." : kernel;
+}
 
 std::string describe_running(const json& launch) {
-  return fmt::format("{} kernel {}, with {} of its {} blocks done", launch["checked"] ? "checking" : "running",
-                     shortened(launch["kernel"]), launch["blocks_done"].dump(), launch["blocks"].dump());
+  return fmt::format("{} kernel {}, with {} of its {} blocks done",
+                     launch["checked"] ? "checking" : "running", shortened(launch["kernel"]),
+                     launch["blocks_done"].dump(), launch["blocks"].dump());
 }
 
 }  // namespace
@@ -73,7 +77,8 @@ void verdict::take(const json& record) {
   if (record.contains("suppressed")) add_if_new(suppressed_, record["suppressed"]);
   if (record.contains("running")) running_ = record["running"];
   if (record.contains("refusal")) refusal_ = record["refusal"];
-  if (record.contains("warning") && std::count(warnings_.begin(), warnings_.end(), record["warning"]) == 0) warn(record["warning"]);
+  if (record.contains("warning") && std::count(warnings_.begin(), warnings_.end(), record["warning"]) == 0)
+    warn(record["warning"]);
   met_unsupported |= record.contains("unsupported");
   read_input |= record.value("read_input", false);
   if (!record.contains("launch")) return;
@@ -89,7 +94,8 @@ void verdict::take(const json& record) {
 
 void verdict::end_run(const ending& end, bool is_late) {
   read_records();
-  is_out_of_time_ = is_late && (end.code == out_of_time || end.signal == SIGKILL || (end.ok() && runs_ < chosen_->schedules));
+  is_out_of_time_ = is_late && (end.code == out_of_time || end.signal == SIGKILL ||
+                                (end.ok() && runs_ < chosen_->schedules));
   if (!end.ok() && !is_out_of_time_ && (findings_.empty() || end.code != found_fault)) {
     failure_ = end.signal != 0 ? fmt::format("the program was killed by a signal ({})", strsignal(end.signal))
                                : fmt::format("the program exited with status {}", end.code);
@@ -107,7 +113,8 @@ exit_code verdict::status() const {
 }
 
 bool verdict::wants_another_run() const {
-  return refusal_.empty() && failure_.empty() && !is_out_of_time_ && (findings_.empty() || chosen_->keep_going);
+  return refusal_.empty() && failure_.empty() && !is_out_of_time_ &&
+         (findings_.empty() || chosen_->keep_going);
 }
 
 verdict::coverage verdict::total() const {
@@ -117,19 +124,23 @@ verdict::coverage verdict::total() const {
 }
 
 std::string verdict::summary() const {
-  if (findings_.empty() && status() != all_well && status() != out_of_time) return refusal_.empty() ? failure_ : refusal_;
+  if (findings_.empty() && status() != all_well && status() != out_of_time)
+    return refusal_.empty() ? failure_ : refusal_;
   const coverage all = total();
   std::string text = is_out_of_time_ ? "out of time, with " : "";
   text += findings_.empty() ? "no finding" : counted(findings_.size(), "finding", "findings");
-  text += all.checked == all.launches || chosen_->unchecked ? " in " : fmt::format(" in {} checked of ", all.checked);
-  text += fmt::format("{}, under {}, via {}", counted(all.launches, "launch", "launches"), counted(runs_, "schedule", "schedules"), via_);
+  text += all.checked == all.launches || chosen_->unchecked ? " in "
+                                                            : fmt::format(" in {} checked of ", all.checked);
+  text += fmt::format("{}, under {}, via {}", counted(all.launches, "launch", "launches"),
+                      counted(runs_, "schedule", "schedules"), via_);
   if (!suppressed_.empty()) text += fmt::format("; {} suppressed", suppressed_.size());
   if (!refusal_.empty() || !failure_.empty()) text += "; then " + (refusal_.empty() ? failure_ : refusal_);
   return text;
 }
 
 std::string verdict::progress() const {
-  std::string text = fmt::format("schedule {} of {}, {} done", runs_, chosen_->schedules, counted(launches_of_run_, "launch", "launches"));
+  std::string text = fmt::format("schedule {} of {}, {} done", runs_, chosen_->schedules,
+                                 counted(launches_of_run_, "launch", "launches"));
   if (!findings_.empty()) text += ", " + counted(findings_.size(), "finding", "findings");
   return running_.is_null() ? text : text + "; " + describe_running(running_);
 }
@@ -137,13 +148,15 @@ std::string verdict::progress() const {
 std::string verdict::what_was_covered() const {
   std::string text;
   for (const auto& [name, one] : kernels_)
-    text += fmt::format("  checked {} of {} of {}\n", one.checked, counted(one.launches, "launch", "launches"), shortened(name));
+    text += fmt::format("  checked {} of {} of {}\n", one.checked,
+                        counted(one.launches, "launch", "launches"), shortened(name));
   return running_.is_null() ? text : text + "  stopped while " + describe_running(running_) + '\n';
 }
 
 json verdict::as_json() const {
   json kernels = json::array();
-  for (const auto& [name, one] : kernels_) kernels.push_back({{"kernel", name}, {"launches", one.launches}, {"checked", one.checked}});
+  for (const auto& [name, one] : kernels_)
+    kernels.push_back({{"kernel", name}, {"launches", one.launches}, {"checked", one.checked}});
   json all = {{"status", static_cast<int>(status())},
               {"summary", summary()},
               {"via", via_},
@@ -165,9 +178,12 @@ void verdict::print() const {
   for (const std::string& warning : warnings_) fmt::print(stderr, "{}\n", warning);
   for (const json& found : findings_) fmt::print(stderr, "{}", found["text"].get<std::string>());
   // A finding names the route itself. A refusal that has a place reads as a compiler's error does.
-  const bool is_plain = findings_.empty() ? chosen_->unchecked && status() == all_well && via_ == (chosen_->via.empty() ? "source" : chosen_->via)
+  const bool is_plain = findings_.empty() ? chosen_->unchecked && status() == all_well &&
+                                                via_ == (chosen_->via.empty() ? "source" : chosen_->via)
                                           : !chosen_->keep_going;
-  if (!is_plain) fmt::print(stderr, "{}{}\n", summary().find(": error: ") == std::string::npos ? "upsweep-check: " : "", summary());
+  if (!is_plain)
+    fmt::print(stderr, "{}{}\n", summary().find(": error: ") == std::string::npos ? "upsweep-check: " : "",
+               summary());
   if (is_out_of_time_) fmt::print(stderr, "{}", what_was_covered());
 }
 

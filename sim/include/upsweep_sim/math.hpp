@@ -83,24 +83,28 @@ namespace upsweep::sim::detail {
 template <class Integer, class Real>
 Integer saturate(Real whole) {
   using limits = std::numeric_limits<Integer>;
-  if (isnan(whole)) return sizeof(Integer) < 8 && sizeof(Real) < 8 ? 0 : static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1));
+  if (isnan(whole))
+    return sizeof(Integer) < 8 && sizeof(Real) < 8 ? 0
+                                                   : static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1));
   if (whole <= static_cast<double>(limits::min())) return limits::min();
   return whole >= static_cast<double>(limits::max()) ? limits::max() : static_cast<Integer>(whole);
 }
 
 }  // namespace upsweep::sim::detail
 
-#define UPSWEEP_SIM_CONVERSIONS(Real, name, Integer)                                                         \
-  inline Integer __##Real##2##name##_rn(Real x) {                                                            \
-    return upsweep::sim::detail::saturate<Integer, Real>(nearbyint(x));                                            \
-  }                                                                                                          \
-  inline Integer __##Real##2##name##_rz(Real x) {                                                            \
-    return upsweep::sim::detail::saturate<Integer, Real>(trunc(x));                                                \
-  }                                                                                                          \
-  inline Integer __##Real##2##name##_ru(Real x) { return upsweep::sim::detail::saturate<Integer, Real>(ceil(x)); } \
-  inline Integer __##Real##2##name##_rd(Real x) {                                                            \
-    return upsweep::sim::detail::saturate<Integer, Real>(floor(x));                                                \
-  }                                                                                                          \
+#define UPSWEEP_SIM_CONVERSIONS(Real, name, Integer)                    \
+  inline Integer __##Real##2##name##_rn(Real x) {                       \
+    return upsweep::sim::detail::saturate<Integer, Real>(nearbyint(x)); \
+  }                                                                     \
+  inline Integer __##Real##2##name##_rz(Real x) {                       \
+    return upsweep::sim::detail::saturate<Integer, Real>(trunc(x));     \
+  }                                                                     \
+  inline Integer __##Real##2##name##_ru(Real x) {                       \
+    return upsweep::sim::detail::saturate<Integer, Real>(ceil(x));      \
+  }                                                                     \
+  inline Integer __##Real##2##name##_rd(Real x) {                       \
+    return upsweep::sim::detail::saturate<Integer, Real>(floor(x));     \
+  }                                                                     \
   inline Real __##name##2##Real##_rn(Integer x) { return static_cast<Real>(x); }
 UPSWEEP_SIM_CONVERSIONS(float, int, int)
 UPSWEEP_SIM_CONVERSIONS(float, uint, unsigned)

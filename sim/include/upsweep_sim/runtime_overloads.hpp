@@ -45,7 +45,8 @@ cudaError_t cudaHostGetDevicePointer(T** on_device, void* on_host, unsigned /*fl
   *on_device = static_cast<T*>(on_host);
   return cudaSuccess;
 }
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph, cudaGraphNode_t* /*bad_node*/,
-                                 char* /*log*/, std::size_t /*log_bytes*/) {
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                        cudaGraphNode_t* /*bad_node*/, char* /*log*/,
+                                        std::size_t /*log_bytes*/) {
   return cudaGraphInstantiate(runnable, graph);
 }

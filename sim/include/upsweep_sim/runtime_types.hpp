@@ -18,10 +18,10 @@
   X(ErrorInvalidDevicePointer, 17, "invalid device pointer")                                       \
   X(ErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                          \
   X(ErrorInsufficientDriver, 35, "the driver is too old")                                          \
-  X(ErrorInvalidDeviceFunction, 98, "invalid device function") \
+  X(ErrorInvalidDeviceFunction, 98, "invalid device function")                                     \
   X(ErrorNoDevice, 100, "no device is detected")                                                   \
   X(ErrorInvalidDevice, 101, "invalid device ordinal")                                             \
-  X(ErrorPeerAccessUnsupported, 217, "the two devices are not peers") \
+  X(ErrorPeerAccessUnsupported, 217, "the two devices are not peers")                              \
   X(ErrorInvalidResourceHandle, 400, "invalid resource handle")                                    \
   X(ErrorIllegalState, 401, "the operation is not allowed in the present state")                   \
   X(ErrorNotReady, 600, "device not ready")                                                        \
@@ -29,14 +29,15 @@
   X(ErrorLaunchOutOfResources, 701, "too many resources requested for launch")                     \
   X(ErrorAssert, 710, "device-side assert triggered")                                              \
   X(ErrorLaunchFailure, 719, "unspecified launch failure")                                         \
-  X(ErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch") \
+  X(ErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                  \
   X(ErrorNotSupported, 801, "operation not supported")                                             \
   X(ErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")        \
   X(ErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
   X(ErrorStreamCaptureUnjoined, 904, "the capture has work that does not lead back to its stream") \
-  X(ErrorStreamCaptureImplicit, 906, "the legacy stream would have to wait for a stream that is being captured") \
-  X(ErrorGraphExecUpdateFailure, 910, "the graph differs too much for an update") \
-  X(ErrorInvalidClusterSize, 912, "invalid cluster size") \
+  X(ErrorStreamCaptureImplicit, 906,                                                               \
+    "the legacy stream would have to wait for a stream that is being captured")                    \
+  X(ErrorGraphExecUpdateFailure, 910, "the graph differs too much for an update")                  \
+  X(ErrorInvalidClusterSize, 912, "invalid cluster size")                                          \
   X(ErrorUnknown, 999, "unknown error")
 
 enum cudaError {

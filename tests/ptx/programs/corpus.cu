@@ -1,5 +1,5 @@
-// The checker's corpus, for nvcc. `corpus` lists each kernel of 32 lanes, its kind of fault, and the options that it
-// needs. `corpus NAME` launches one, and `corpus NAME mended` its twin.
+// The checker's corpus, for nvcc. `corpus` lists each kernel of 32 lanes, its kind of fault, and the options
+// that it needs. `corpus NAME` launches one, and `corpus NAME mended` its twin.
 #include <string>
 
 // NOLINTBEGIN(bugprone-suspicious-include): nvcc starts slowly, so one file builds much faster than six.

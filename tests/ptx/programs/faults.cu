@@ -1,4 +1,5 @@
-// faults NAME [mended]: faults that only the PTX route can run. A comment marks the line that each is found at.
+// faults NAME [mended]: faults that only the PTX route can run. A comment marks the line that each is found
+// at.
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 
@@ -38,7 +39,8 @@ __global__ void mbarrier_not_waited_for(int* out, bool mended) {
   if (threadIdx.x == 0) {
     ptx::mbarrier_init(&arrived, 1);
     ptx::fence_proxy_async();
-    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &arrived, sizeof tile);
+    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &arrived,
+                                   sizeof tile);
     ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, tile, out + 64, sizeof tile, &arrived);
   }
   __syncthreads();
@@ -68,7 +70,9 @@ __global__ void storage_used_twice(int* out, bool mended) {
 
 __global__ void mask_without_the_caller(int* out, bool mended) {
   int x = threadIdx.x;
-  asm volatile("shfl.sync.idx.b32 %0, %0, 3, 31, %1;" : "+r"(x) : "r"(mended ? ~0U : 0xffffU));  // mask_without_the_caller
+  asm volatile("shfl.sync.idx.b32 %0, %0, 3, 31, %1;"
+               : "+r"(x)
+               : "r"(mended ? ~0U : 0xffffU));  // mask_without_the_caller
   out[threadIdx.x] = x;
 }
 
@@ -99,11 +103,16 @@ __global__ void texture(int* out, bool mended) {
 }
 
 int main(int count, char** arguments) {
-#define KERNEL(name) {#name, name}
+#define KERNEL(name) \
+  {                  \
+    #name, name      \
+  }
   const std::map<std::string, void (*)(int*, bool)> kernels = {
-      KERNEL(copy_not_waited_for), KERNEL(wrong_group_waited_for), KERNEL(mbarrier_not_waited_for), KERNEL(exit_while_read),
-      KERNEL(storage_used_twice), KERNEL(mask_without_the_caller), KERNEL(arrival_taken_for_a_wait),
-      KERNEL(barrier_that_counts_too_many), KERNEL(local_array_overrun), KERNEL(texture)};
+      KERNEL(copy_not_waited_for),      KERNEL(wrong_group_waited_for),
+      KERNEL(mbarrier_not_waited_for),  KERNEL(exit_while_read),
+      KERNEL(storage_used_twice),       KERNEL(mask_without_the_caller),
+      KERNEL(arrival_taken_for_a_wait), KERNEL(barrier_that_counts_too_many),
+      KERNEL(local_array_overrun),      KERNEL(texture)};
   const auto kernel = kernels.find(count > 1 ? arguments[1] : "");
   if (kernel == kernels.end()) return 2;
   kernel->second<<<kernel->second == exit_while_read ? 2 : 1, 64>>>(zeros(128), count > 2);

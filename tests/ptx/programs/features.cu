@@ -48,7 +48,8 @@ __global__ void language(int* out, const __grid_constant__ wide_argument given) 
   *heap = given.items[t];
   const square four_sides(t);
   const line no_sides;
-  out[t] = fibonacci(t % 11) + area_of(t % 3 == 0 ? static_cast<const shape&>(no_sides) : four_sides) + weights[t % 3] + *second_of_table + local[0] + *heap +
+  out[t] = fibonacci(t % 11) + area_of(t % 3 == 0 ? static_cast<const shape&>(no_sides) : four_sides) +
+           weights[t % 3] + *second_of_table + local[0] + *heap +
            static_cast<int>(lround(100 * sin(1e22 * (t % 2))));
   free(heap);
   atomicAdd(&calls, 1);
@@ -64,7 +65,8 @@ void try_language() {
   language<<<1, 40>>>(out, given);
   EXPECT(each_is(out, 40, [&](int t) {
     const int numbers[] = {0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55};
-    return numbers[t % 11] + (t % 3 == 0 ? 0 : t * t) + on_host[t % 3] + 6 + (7 - t % 7) % 7 + 1000 * t - 85 * (t % 2);
+    return numbers[t % 11] + (t % 3 == 0 ? 0 : t * t) + on_host[t % 3] + 6 + (7 - t % 7) % 7 + 1000 * t -
+           85 * (t % 2);
   }));
   EXPECT(calls == 140);
 }
@@ -110,7 +112,8 @@ __global__ void __cluster_dims__(4) around_the_cluster(int* out) {
   const cg::cluster_group cluster = cg::this_cluster();
   own[threadIdx.x] = 100 * blockIdx.x + threadIdx.x;
   cluster.sync();
-  out[blockIdx.x * 32 + threadIdx.x] = cluster.map_shared_rank(own, (cluster.block_rank() + 1) % 4)[threadIdx.x];
+  out[blockIdx.x * 32 + threadIdx.x] =
+      cluster.map_shared_rank(own, (cluster.block_rank() + 1) % 4)[threadIdx.x];
   cluster.sync();
 }
 
@@ -156,13 +159,15 @@ __global__ void in_bulk(const int* in, int* out) {
   cuda::ptx::fence_proxy_async();
   __syncthreads();
   for (int round = 0; round < 3; ++round) {
-    if (threadIdx.x == 0) cuda::memcpy_async(tile, in + 64 * round, cuda::aligned_size_t<16>(sizeof tile), arrived);
+    if (threadIdx.x == 0)
+      cuda::memcpy_async(tile, in + 64 * round, cuda::aligned_size_t<16>(sizeof tile), arrived);
     arrived.arrive_and_wait();
     tile[threadIdx.x] *= 2;
     cuda::ptx::fence_proxy_async();
     __syncthreads();
     if (threadIdx.x != 0) continue;
-    cuda::ptx::cp_async_bulk(cuda::ptx::space_global, cuda::ptx::space_shared, out + 64 * round, tile, sizeof tile);
+    cuda::ptx::cp_async_bulk(cuda::ptx::space_global, cuda::ptx::space_shared, out + 64 * round, tile,
+                             sizeof tile);
     cuda::ptx::cp_async_bulk_commit_group();
     cuda::ptx::cp_async_bulk_wait_group_read(cuda::ptx::n32_t<0>());
   }
@@ -175,9 +180,13 @@ __global__ void __cluster_dims__(2) to_a_neighbour(int* out) {
   if (threadIdx.x == 0) cuda::ptx::mbarrier_init(&arrived, 1);
   cluster.sync();
   const unsigned other = cluster.block_rank() ^ 1;
-  cuda::ptx::st_async(cluster.map_shared_rank(inbox + threadIdx.x, other), static_cast<int>(blockIdx.x + threadIdx.x), cluster.map_shared_rank(&arrived, other));
-  if (threadIdx.x == 0) cuda::ptx::mbarrier_arrive_expect_tx(cuda::ptx::sem_release, cuda::ptx::scope_cluster, cuda::ptx::space_shared, &arrived, sizeof inbox);
-  while (!cuda::ptx::mbarrier_try_wait_parity(cuda::ptx::sem_acquire, cuda::ptx::scope_cluster, &arrived, 0)) {
+  cuda::ptx::st_async(cluster.map_shared_rank(inbox + threadIdx.x, other),
+                      static_cast<int>(blockIdx.x + threadIdx.x), cluster.map_shared_rank(&arrived, other));
+  if (threadIdx.x == 0)
+    cuda::ptx::mbarrier_arrive_expect_tx(cuda::ptx::sem_release, cuda::ptx::scope_cluster,
+                                         cuda::ptx::space_shared, &arrived, sizeof inbox);
+  while (
+      !cuda::ptx::mbarrier_try_wait_parity(cuda::ptx::sem_acquire, cuda::ptx::scope_cluster, &arrived, 0)) {
   }
   out[blockIdx.x * 32 + threadIdx.x] = inbox[31 - threadIdx.x];
 }

@@ -34,18 +34,27 @@ int main() {
   int* count = zeros(10);
   std::vector<int> plain(in, in + n);
 
-  with_scratch([&](void* scratch, std::size_t& bytes) { return cub::DeviceSelect::If(scratch, bytes, in, out, count, n, is_odd{}); });
+  with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::If(scratch, bytes, in, out, count, n, is_odd{});
+  });
   EXPECT(*count == n / 2 && each_is(out, *count, [&](int i) { return item(2 * i + 1); }));
 
-  with_scratch([&](void* scratch, std::size_t& bytes) { return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n); });
+  with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n);
+  });
   int sum = 0;
   EXPECT(each_is(out, n, [&](int i) { return sum += item(i); }));
 
-  with_scratch([&](void* scratch, std::size_t& bytes) { return cub::DeviceReduce::Sum(scratch, bytes, in, count, n); });
+  with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::Sum(scratch, bytes, in, count, n);
+  });
   EXPECT(*count == sum);
 
-  with_scratch([&](void* scratch, std::size_t& bytes) { return cub::DeviceHistogram::HistogramEven(scratch, bytes, in, count, 11, 0, 1000, n); });
-  EXPECT(each_is(count, 10, [&](int bin) { return std::count_if(in, in + n, [&](int x) { return x / 100 == bin; }); }));
+  with_scratch([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceHistogram::HistogramEven(scratch, bytes, in, count, 11, 0, 1000, n);
+  });
+  EXPECT(each_is(count, 10,
+                 [&](int bin) { return std::count_if(in, in + n, [&](int x) { return x / 100 == bin; }); }));
 
   thrust::device_vector<int> keys(plain.begin(), plain.end());
   thrust::sort(keys.begin(), keys.end());

@@ -1,4 +1,5 @@
-// streams NAME [mended]: races between streams, graphs and the host. Comments mark the lines of the two sides.
+// streams NAME [mended]: races between streams, graphs and the host. Comments mark the lines of the two
+// sides.
 #include <cstdio>
 #include <map>
 #include <string>
@@ -103,11 +104,20 @@ int main(int count, char** arguments) {
   for (cudaStream_t* stream : {&first, &second}) cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking);
   cudaEventCreate(&event);
   cudaDeviceSynchronize();
-#define CASE(name) {#name, name}
-  const std::map<std::string, void (*)()> cases = {
-      CASE(default_stream_beside_another), CASE(event_recorded_too_early), CASE(input_overwritten), CASE(strides_that_meet),
-      CASE(atomics_beside_a_plain_read), CASE(freed_on_another_stream), CASE(branches_of_a_graph), CASE(pinned_read_too_early),
-      CASE(pinned_source_reused), CASE(managed_read_too_early)};
+#define CASE(name) \
+  {                \
+    #name, name    \
+  }
+  const std::map<std::string, void (*)()> cases = {CASE(default_stream_beside_another),
+                                                   CASE(event_recorded_too_early),
+                                                   CASE(input_overwritten),
+                                                   CASE(strides_that_meet),
+                                                   CASE(atomics_beside_a_plain_read),
+                                                   CASE(freed_on_another_stream),
+                                                   CASE(branches_of_a_graph),
+                                                   CASE(pinned_read_too_early),
+                                                   CASE(pinned_source_reused),
+                                                   CASE(managed_read_too_early)};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 2;
   chosen->second();
