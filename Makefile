@@ -7,14 +7,19 @@ PRESET = $(if $(GPU_ARCH),hip,default)
 UPSWEEP_BUILD = build/$(PRESET)
 export PREFIX FILE JOBS GPU_ARCH UPSWEEP_BUILD
 
-.PHONY: demo test test-packaging test-python test-mpi test-hip test-compilers test-webgpu test-all lint format install bench sweep labs configure configure-webgpu clean
+.PHONY: demo test test-ptx test-packaging test-python test-mpi test-hip test-compilers test-webgpu test-all lint format install bench sweep labs configure configure-webgpu clean
 
 demo: configure
 	@scripts/demo.sh "$$FILE"
 
 test: configure
 	cmake --build --preset $(PRESET) -j $(JOBS)
-	ctest --preset $(PRESET) -j $(JOBS) --label-exclude 'packaging|mpi'
+	ctest --preset $(PRESET) -j $(JOBS) --label-exclude 'packaging|ptx|mpi'
+
+test-ptx: configure
+	@test -d $(UPSWEEP_BUILD)/tests/ptx || { echo "make $@ needs nvcc" >&2; exit 1; }
+	cmake --build --preset $(PRESET) -j $(JOBS) --target ptx-tests
+	ctest --preset $(PRESET) -j $(JOBS) --label-regex ptx
 
 test-packaging: configure
 	ctest --preset $(PRESET) -j $(JOBS) --label-regex packaging
@@ -39,7 +44,7 @@ test-webgpu: configure-webgpu
 	ctest --test-dir build/webgpu/webgpu -j $(JOBS) --output-on-failure --no-tests=error --timeout 300
 
 test-all:
-	@$(MAKE) --no-print-directory test EVERYTHING=1
+	@$(MAKE) --no-print-directory test test-ptx EVERYTHING=1
 	@$(MAKE) --no-print-directory test-packaging test-python test-mpi test-hip test-compilers test-webgpu lint
 
 lint: configure

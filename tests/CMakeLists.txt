@@ -56,6 +56,10 @@ endif()
 
 add_subdirectory(project)
 add_subdirectory(sim)
+if(TARGET upsweep_cudart AND gpu_backend STREQUAL "cuda")
+  find_package(CUDAToolkit REQUIRED)
+  add_subdirectory(ptx EXCLUDE_FROM_ALL)
+endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

@@ -20,9 +20,9 @@ class safe_names {
  public:
   explicit safe_names(const scratch_folder& scratch) : scratch_(scratch) {}
 
-  std::string folder(const fs::path& real) {
-    std::string link = scratch_ / ("folder" + std::to_string(count_++));
-    fs::create_directory_symlink(fs::absolute(real.empty() ? "." : real), link);
+  std::string link_to(const fs::path& real) {
+    std::string link = scratch_ / ("link" + std::to_string(count_++));
+    fs::create_symlink(fs::absolute(real.empty() ? "." : real), link);
     return link;
   }
 
@@ -94,8 +94,8 @@ runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
   const command linking = std::count_if(chosen.files.begin(), chosen.files.end(), holds_kernels) > 1
                               ? command{"-rdc=true", "-code=compute_90,sm_90"}
                               : command{};
-  for (const std::string& folder : chosen.includes) flags += {"-I", names.folder(folder)};
-  flags += {"-I", names.folder(find_layout().library_headers)};
+  for (const std::string& folder : chosen.includes) flags += {"-I", names.link_to(folder)};
+  flags += {"-I", names.link_to(find_layout().library_headers)};
 
   const std::string messages = scratch / "messages";
   runnable failed{"ptx"};
@@ -107,15 +107,16 @@ runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
   };
   command objects;
   for (const fs::path source : chosen.files) {
-    const std::string folder = names.folder(source.parent_path());
-    const std::string name = folder + '/' + source.filename().string();
-    const bool has_quote = name.find('"') != std::string::npos;
-    const std::string wrapper =
-        names.file_with(has_quote ? "#include <" + name + ">\n" : "#include \"" + name + "\"\n", ".cu");
+    const std::string folder = names.link_to(source.parent_path());
+    const bool is_plain = source.filename().string().find_first_of("\"\\\n") == std::string::npos;
+    // nvcc copies a file's name into its PTX with no escapes.
+    const std::string name = is_plain ? folder + '/' + source.filename().string() : names.link_to(source);
+    const std::string wrapper = names.file_with("#include \"" + name + "\"\n", ".cu");
     objects.push_back(wrapper + ".o");
-    const command language = holds_kernels(source) ? command{} : command{"-x", "c++"};
+    command own = holds_kernels(source) ? command{} : command{"-x", "c++"};
+    if (!is_plain) own += {"-Xcompiler=-iquote," + folder};
     const bool ok = succeeds(
-        flags + language +
+        flags + own +
         command{"-Xcompiler=-fmacro-prefix-map=" + folder + "/=", "-c", wrapper, "-o", objects.back()});
     for (std::size_t at = 0; (at = failed.messages.find(folder + '/')) != std::string::npos;)
       failed.messages.replace(at, folder.size() + 1, (source.parent_path() / "").string());

@@ -11,11 +11,18 @@ upsweep_add_sim_executable(checker-barrier-removal SOURCES barrier_removal_test.
 target_include_directories(checker-barrier-removal BEFORE PRIVATE "${marked}")
 target_compile_definitions(checker-barrier-removal PRIVATE "UPSWEEP_MARKED=\"${marked}\"")
 
-add_executable(checker-command command_test.cpp manual_test.cpp)
-target_compile_definitions(checker-command PRIVATE "UPSWEEP_CHECK=\"$<TARGET_FILE:upsweep-check>\""
-                                                   "UPSWEEP_ROOT=\"${PROJECT_SOURCE_DIR}\"")
-target_link_libraries(checker-command PRIVATE upsweep_sim_build)
-add_dependencies(checker-command upsweep-check)
+add_library(checker_test_support INTERFACE)
+target_compile_definitions(checker_test_support INTERFACE "UPSWEEP_CHECK=\"$<TARGET_FILE:upsweep-check>\""
+                                                          "UPSWEEP_ROOT=\"${PROJECT_SOURCE_DIR}\"")
+target_compile_options(checker_test_support INTERFACE -O0)
+target_link_libraries(checker_test_support INTERFACE upsweep_sim_build GTest::gtest_main upsweep_warnings)
+add_dependencies(checker_test_support upsweep-check)
+
+add_executable(checker-command command_test.cpp long_runs_test.cpp manual_test.cpp)
+target_link_libraries(checker-command PRIVATE checker_test_support)
+upsweep_add_sim_executable(checker-streams SOURCES programs/streams.cu)
+target_compile_definitions(checker-command PRIVATE "UPSWEEP_STREAMS=\"$<TARGET_FILE:checker-streams>\"")
+add_dependencies(checker-command checker-streams)
 
 foreach(part corpus barrier-removal command)
   target_link_libraries(checker-${part} PRIVATE GTest::gtest_main upsweep_warnings)

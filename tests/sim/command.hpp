@@ -5,7 +5,7 @@
 
 #include "tool/process.hpp"
 
-extern const char* const upsweep_check_path;
+using upsweep::tool::operator+;  // NOLINT(misc-unused-using-decls): the tests join commands.
 
 struct command_result {
   int status;
@@ -20,7 +20,7 @@ class in_empty_folder : public testing::Test {
 
   static command_result check(const upsweep::tool::command& arguments, const std::string& input = {}) {
     using namespace upsweep::tool;
-    command line{upsweep_check_path};
+    command line{UPSWEEP_CHECK};
     write_file("input", input);
     const ending end = run(line += arguments, {"input", "output", "errors"});
     return {end.signal != 0 ? -end.signal : end.code, read_file("output"), read_file("errors")};
@@ -40,4 +40,19 @@ class in_empty_folder : public testing::Test {
 inline testing::AssertionResult holds(const std::string& text, const std::string& part) {
   if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
+}
+
+// The first finding has this kind, and lies at a line that ends so.
+inline testing::AssertionResult starts_with_finding(const command_result& result, const std::string& kind,
+                                                    const std::string& line_end) {
+  const std::size_t first = result.errors.find('\n', result.errors.find(": error: "));
+  const std::size_t second = result.errors.find('\n', first + 1);
+  const auto is_before = [&](std::size_t end, const std::string& text) {
+    return result.errors.rfind(text, end) + text.size() == end;
+  };
+  if (result.status == 3 && is_before(first, '[' + kind + ']') && is_before(second, line_end))
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "status " << result.status << ", and no " << kind << " at '"
+                                     << line_end << "' in:\n"
+                                     << result.errors;
 }

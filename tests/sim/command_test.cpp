@@ -1,11 +1,9 @@
 // upsweep-check's programs, options, exit codes and output.
-#include "command.hpp"
-
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
-const char* const upsweep_check_path = UPSWEEP_CHECK;
+#include "stream_cases.hpp"
 
 namespace {
 
@@ -120,6 +118,35 @@ int main() {
   EXPECT_TRUE(holds(result.errors, "[out-of-bounds]"));
 }
 
+TEST_F(upsweep_check, names_a_template_kernel_and_not_the_function_that_launches_it) {
+  const auto result = check_source(R"(template <class T>
+static __global__ void collide(T* out) { *out = threadIdx.x; }
+void start(int* out) { collide<<<1, 2>>>(out); }
+int main() {
+  int* out;
+  cudaMalloc(&out, 4);
+  start(out);
+})");
+  EXPECT_TRUE(holds(result.errors, "in kernel collide<int>, block 0"));
+}
+
+TEST_F(upsweep_check, gives_a_launch_the_error_that_a_gpu_gave) {
+  const auto result = check({programs + "refusals.cu", "--via", "source"});
+  EXPECT_EQ(result.output, upsweep::tool::read_file(programs + "refusals.txt"));
+  EXPECT_TRUE(holds(result.errors,
+                    "warning: kernel bounded<128> did not run: its __launch_bounds__ allow 128 threads"));
+}
+
+TEST(checked_build, names_both_sides_of_a_race_between_streams_or_with_the_host) {
+  const upsweep::tool::scratch_folder scratch;
+  expect_stream_races([&](const upsweep::tool::command& arguments) {
+    using namespace upsweep::tool;
+    const ending end =
+        run(command{UPSWEEP_STREAMS} + arguments, {{}, scratch / "output", scratch / "errors"});
+    return command_result{end.signal != 0 ? -end.signal : end.code, {}, read_file(scratch / "errors")};
+  });
+}
+
 TEST_F(upsweep_check, finds_a_copy_that_is_too_long) {
   const auto result = check_source(
       "int main() {\n  int host[9], *items;\n  cudaMalloc(&items, 32);\n"
@@ -228,7 +255,8 @@ TEST_F(upsweep_check, exits_with_2_for_a_wrong_call_or_a_compile_error) {
       {{"empty.cu", "--seed", "-1"}, "--seed"},
       {{"empty.cu", "--resident", "x"}, "--resident"},
       {{"empty.cu", "--fast"}, "--fast"},
-      {{"empty.cu"}, "main"}};
+      {{"empty.cu", "--via", "sass"}, "--via"},
+      {{"empty.cu", "--via", "source"}, "main"}};
   for (const auto& [arguments, cause] : calls) {
     const auto result = check(arguments);
     EXPECT_EQ(result.status, 2) << cause;
@@ -263,11 +291,11 @@ int main(int, char** argv) { parent<<<1, 1>>>(argv[1][0]); }
       {"c", "program.cu:11: error: the simulator cannot run malloc in a kernel"},
       {"d", "program.cu:12: error: the simulator cannot run a barrier of the whole grid"}};
   for (const auto& [which, message] : cases) {
-    const auto result = check_source(source, {"--", which});
+    const auto result = check_source(source, {"--via", "source", "--", which});
     EXPECT_EQ(result.status, 2);
     EXPECT_TRUE(holds(result.errors, message));
   }
-  EXPECT_EQ(check_source(source, {"--", "none"}).status, 0);
+  EXPECT_EQ(check_source(source, {"--via", "source", "--", "none"}).status, 0);
 }
 
 }  // namespace

@@ -33,13 +33,15 @@ TEST_P(manual, shows_the_real_output_and_a_mend_that_works) {
   const auto faulty = check_source(source);
   EXPECT_EQ(faulty.status, 3);
   EXPECT_EQ(faulty.errors, block_of(GetParam(), "text"));
-  EXPECT_TRUE(holds(faulty.errors, std::string("[") + GetParam() + "]\n"));
+  const std::string heading = GetParam();
+  EXPECT_TRUE(holds(faulty.errors, '[' + heading.substr(0, heading.find(' ')) + "]\n"));
   const auto mended = check_source(patched(source, block_of(GetParam(), "diff")));
   EXPECT_EQ(mended.status, 0) << mended.errors;
 }
 
 INSTANTIATE_TEST_SUITE_P(each_kind, manual,
-                         testing::Values("lane-not-in-mask", "mask-mismatch", "absent-lane-read",
+                         testing::Values("lane-not-in-mask", "mask-mismatch", "shuffle-width",
+                                         "global-race between streams", "absent-lane-read",
                                          "divergent-barrier", "shared-race", "global-race",
                                          "uninitialized-read", "out-of-bounds", "misaligned", "deadlock"));
 

@@ -34,7 +34,7 @@ std::string complaint_of(const Call& call) {
 
 #if UPSWEEP_HAS_DEVICE
 
-#if defined(UPSWEEP_SIMULATOR)
+#if defined(UPSWEEP_SIMULATOR) || defined(UPSWEEP_FOR_THE_CHECKER)
 inline constexpr bool on_simulator = true;
 #else
 inline constexpr bool on_simulator = false;

@@ -64,7 +64,7 @@ __global__ void storage_used_twice(int* out, bool mended) {
   __shared__ reducer::TempStorage storage;
   const int sum = reducer(storage).Sum(out[64 + threadIdx.x]);  // storage_used_twice
   if (mended) __syncthreads();
-  const int count = reducer(storage).Sum(static_cast<int>(threadIdx.x));
+  const int count = reducer(storage).Sum(static_cast<int>(threadIdx.x));  // storage_used_twice
   if (threadIdx.x == 0) out[0] = sum + count;
 }
 
