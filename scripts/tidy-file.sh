@@ -14,24 +14,36 @@ is_built_as_cpp() {
     'any(.file == $file and (.command | test("nvcc ") | not))' $build/compile_commands.json >/dev/null
 }
 
-as_cuda() {
+# Fails, and says so, where there is none.
+find_toolkit() {
   local nvcc
   nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' $build/CMakeCache.txt)
   if [[ ! -x $nvcc ]]; then
     echo "$file: skipped by clang-tidy, because it needs the CUDA toolkit"
-    return
+    return 1
   fi
-  local toolkit
   toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
+}
+
+as_cuda() {
+  find_toolkit || return 0
   "${tidy[@]}" -- -x cuda "$1" --cuda-path="$toolkit" --cuda-gpu-arch=sm_90 -nocudalib \
     -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl" "${common[@]}"
+}
+
+as_ptx_route() {
+  find_toolkit || return 0
+  "${tidy[@]}" -- -x c++ "${common[@]}" -std=c++20 -march=x86-64-v3 -Isim -Isim/include -isystem "$toolkit/include" \
+    -DUPSWEEP_TOOLKIT_MAJOR=13 -DUPSWEEP_TOOLKIT_MINOR=0
 }
 
 as_hip() {
   "${tidy[@]}" -- -x hip "$1" --rocm-path=/usr --offload-arch=gfx942 -nogpulib "${common[@]}" "${@:2}"
 }
 
-needs_cuda() { [[ $file == *.cu ]] && grep -qE '<<<|#include <(cub|thrust)/' "$file"; }
+needs_cuda() {
+  [[ $file == tests/ptx/programs/* ]] || { [[ $file == *.cu ]] && grep -qE '<<<|#include <(cub|thrust)/' "$file"; }
+}
 
 # The kernels are read as the host builds them, but for the files that only a device has.
 as_python_module() {
@@ -51,6 +63,9 @@ check() {
     common+=("${folders[@]/#/-isystem}" -DOMPI_SKIP_MPICXX)
   fi
 
+  [[ $file != tests/sim/*.hpp ]] || common+=(-DUPSWEEP_CHECK='""')
+  # Cooperative groups look for nvcc before they offer clusters.
+  [[ $file != tests/ptx/* ]] || common+=(-D_CG_CLUSTER_INTRINSICS_AVAILABLE -Wno-constant-conversion)
   [[ $file != bench/* ]] || common+=(-I"$PWD/build/cub/headers")
 
   if [[ $file == tests/hip/old_headers.hpp ]]; then
@@ -59,6 +74,8 @@ check() {
     as_hip --offload-host-only -include tests/hip/old_headers.hpp
   elif [[ $file == python/* ]]; then
     as_python_module
+  elif [[ $file == sim/ptx/* || $file == sim/cudart/* ]]; then
+    as_ptx_route
   elif ! needs_cuda && is_built_as_cpp; then
     "${tidy[@]}" -p $build
   elif [[ $file == include/upsweep/backend/cuda.hpp ]]; then

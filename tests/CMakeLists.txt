@@ -39,9 +39,10 @@ if(CMAKE_CUDA_COMPILER)
   target_sources(suite-cuda PRIVATE suite/thrust_iterators.cu suite/beside_cub.cu)
 endif()
 
-# With nothing to run them on, these add little to support/every_verb.cu, which nvcc compiles too.
+# With nothing to run them on, these add little to support/every_verb.cu, which nvcc compiles too, and to
+# the part that ptx/ runs.
 if(only_compiles_cuda AND NOT DEFINED ENV{EVERYTHING})
-  foreach(name axes segments derived_scans compaction sort_shapes sort_wide_keys top_k group_by ids products policies
+  foreach(name flat_scan beside_cub thrust_iterators axes segments derived_scans compaction sort_shapes sort_wide_keys top_k group_by ids products policies
                lifetimes large_inputs operators bad_input sort adaptors porting context group_sort)
     set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu" PROPERTIES HEADER_FILE_ONLY ON)
   endforeach()

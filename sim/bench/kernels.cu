@@ -5,7 +5,7 @@
 
 #include <cstdio>
 #include <ctime>
-#include <string_view>
+#include <string>
 #include <upsweep/scan.hpp>
 #include <vector>
 
@@ -107,7 +107,7 @@ bool measure(std::string_view name) {
   if (name == "count") count<<<n / 256, 256>>>(in.data(), out.data());
   gpu.wait();
   const double milliseconds = 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-  std::printf("%-10s %7.1f ms, %4.1f times the device's data\n", name.data(), milliseconds,
+  std::printf("%-10s %7.1f ms, %4.1f times the device's data\n", std::string(name).c_str(), milliseconds,
               static_cast<double>(peak_kib() - of_host) * 1024 / (2.0 * n * sizeof(int)));
   return out.to_host() == expected;
 }

@@ -38,7 +38,7 @@ class investigation {
  private:
   outcome run_first() {
     for (;;) {
-      first_.emplace(launch_, chosen_.lanes, watched_, experiment{true, 0, 0, {}});
+      first_ = std::make_unique<checker>(launch_, chosen_.lanes, watched_, experiment{true, 0, 0, {}});
       outcome result = run(*first_);
       if (!first_->must_watch) return result;
       watched_.allocations.insert(first_->must_watch);
@@ -160,7 +160,7 @@ class investigation {
   const settings& chosen_;
   std::uint64_t seed_;
   watched_reads watched_;
-  std::optional<checker> first_;
+  std::unique_ptr<checker> first_;
   bool is_out_of_time_ = false;
 };
 

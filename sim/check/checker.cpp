@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/allocations.hpp"
+#include "runtime/route.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace upsweep::sim::detail {
@@ -82,7 +83,7 @@ finding explain_bad_access(const thread& self, const memory_access& access) {
 
 checker::checker(const kernel_launch& launch, int lanes, const watched_reads& watched, const experiment& plan)
     : memory(launch, watched), plan_(plan) {
-  if (plan.is_first) races.emplace(launch, lanes);
+  if (plan.is_first) races = std::make_unique<race_finder>(launch, lanes);
 }
 
 inline void checker::add_event(site where, bool is_output, std::uint64_t detail) {
@@ -181,7 +182,7 @@ void checker::visit_lanes(const warp& owner, lane_set lanes, char* const* addres
     const std::uint32_t horizon = races ? races->order.horizon(in.owner) : 0;
     const std::uint8_t mark = in.owner ? written : written | chunk::output;
     const bool may_be_lone =
-        races && (!in.owner || in.owner == &block_of(owner)) && !(Writes && access.is_aggregate && !in.owner);
+        races && (!in.owner || in.owner == &block_of(owner)) && (!Writes || !access.is_aggregate || in.owner);
     const auto is_ready = [&] {
       return may_be_lone && std::size_t{1} << in.grain_bits == bytes &&
              (Writes ? !in.writes.empty() && in.put_off_time < horizon : !in.reads.empty());
@@ -288,6 +289,8 @@ unwatched_reads* checker::unwatched(const allocation& source, site where, std::u
 
 bool checker::supply_stand_ins(const thread& self, const memory_access& access, chunk& in, std::size_t offset,
                                std::size_t bytes) {
+  // CUB and Thrust read past what they have put in their own storage, and later drop what came of it.
+  if (in.owner && route::is_in_cub(access.where)) return false;
   std::optional<char> stand_in;
   for (std::size_t start = offset, end = 0; start < offset + bytes; start = end) {
     end = std::min(offset + bytes, start / 4 * 4 + 4);

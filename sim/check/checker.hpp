@@ -44,15 +44,15 @@ class checker {
   // At a collective or a barrier.
   void arrived(site where, lane_set mask);
   void collective_passed(const warp& owner, lane_set group, collective kind);
-  // Null in a run that looks for no races.
+
   ordering* order() { return races ? &races->order : nullptr; }
   // What `readers` get from a shuffle among `group` whose source lanes lie outside it.
   std::uint64_t absent_lane_word(const warp& owner, lane_set group, lane_set readers);
 
   shadow memory;
   trace events;
-  std::optional<race_finder> races;
-  std::uint64_t changes = 0;  // writes that changed memory
+  std::unique_ptr<race_finder> races;  // null in a run that looks for none
+  std::uint64_t changes = 0;           // writes that changed memory
   std::uint64_t undefined_values = 0;
   std::optional<finding> last_varied;      // the last undefined value that this run varied
   const allocation* must_watch = nullptr;  // which ended the run

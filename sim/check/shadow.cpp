@@ -130,8 +130,7 @@ class touch_gatherer {
       for (std::size_t first = 0, end = 0; first < grains; first = end) {
         const stamp& made = stamp_at(first);
         const auto is_alike = [&](const stamp& other) { return key_of(other) == key_of(made); };
-        while (++end < grains && is_alike(stamp_at(end))) {
-        }
+        for (end = first + 1; end < grains && is_alike(stamp_at(end));) ++end;
         if (made.time != 0) pieces_.push_back({first * grain, (end - first) * grain, key_of(made)});
       }
     };

@@ -49,7 +49,8 @@ node_work work_of(cudaGraph_t child) { return {toolkit::cudaGraphNodeTypeGraph, 
 // As under a capture, a graph's memory is allocated at once and kept.
 template <class Parameters>
 node_work allocation_work(Parameters& given) {
-  const allocation* made = allocate(given.bytesize, cudaMemoryTypeDevice, given.poolProps.location.id);
+  allocation* made = allocate(given.bytesize, cudaMemoryTypeDevice, given.poolProps.location.id);
+  if (made) made->is_of_graph = true;
   given.dptr = made ? made->start : nullptr;
   return {toolkit::cudaGraphNodeTypeMemAlloc, do_nothing, made ? cudaSuccess : cudaErrorMemoryAllocation};
 }

@@ -11,10 +11,12 @@ using namespace upsweep::sim::detail;
 
 namespace {
 
-cudaError_t allocate_into(void** pointer, std::size_t bytes, cudaMemoryType type, int device) {
+cudaError_t allocate_into(void** pointer, std::size_t bytes, cudaMemoryType type, int device,
+                          bool is_of_graph = false) {
   if (!pointer) return failure(cudaErrorInvalidValue);
   const auto lock = lock_device();
-  const allocation* made = bytes == 0 ? nullptr : allocate(bytes, type, device);
+  allocation* made = bytes == 0 ? nullptr : allocate(bytes, type, device);
+  if (made) made->is_of_graph = is_of_graph;
   *pointer = made ? made->start : nullptr;
   return *pointer || bytes == 0 ? cudaSuccess : failure(cudaErrorMemoryAllocation);
 }
@@ -52,7 +54,7 @@ cudaError_t cudaMallocHost(void** pointer, std::size_t bytes, unsigned /*flags*/
 }
 cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
   if (!upsweep::sim::current_settings().pools) return failure(cudaErrorNotSupported);
-  return allocate_into(pointer, bytes, cudaMemoryTypeDevice, device_of(stream));
+  return allocate_into(pointer, bytes, cudaMemoryTypeDevice, device_of(stream), is_capturing(stream));
 }
 
 cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
@@ -70,7 +72,6 @@ cudaError_t cudaHostUnregister(void* pointer) { return wait_and_free(pointer); }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   if (!upsweep::sim::current_settings().pools) return failure(cudaErrorNotSupported);
-  // A graph's own memory has the same address in every replay, so it is kept.
   if (is_capturing(stream)) return cudaSuccess;
   return submit(stream, [&](past& before) {
     const allocation* owner = allocation_near(pointer);

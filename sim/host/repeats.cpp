@@ -121,7 +121,7 @@ void remember_checked(const kernel_launch& launch, const outcome& result) {
   known = {std::move(*memory), {}, 1};
   // A launch that writes nothing that it reads would change nothing if it ran again.
   const auto is_updated = [](const allocation_use& use) { return use.is_read && use.is_written; };
-  if (std::any_of(result.used->begin(), result.used->end(), is_updated)) return;
+  if (!result.used || std::any_of(result.used->begin(), result.used->end(), is_updated)) return;
   for (memory_seen& seen : known.memory) seen.before = seen.after = hash_of(*allocation_of(seen));
   known.counted = result.counted;
 }

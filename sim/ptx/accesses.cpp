@@ -128,7 +128,7 @@ const instruction* load(const instruction& in, context& c) {
     } else {
       for_each_lane(c.active, [&](int lane) {
         c.at<word>(to)[lane] = reinterpret_cast<const T*>(found.addresses[lane])[k];
-      });  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign.
+      });
     }
   }
   return &in + 1;

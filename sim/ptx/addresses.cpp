@@ -207,6 +207,7 @@ void begin_regions() {
 
 std::vector<allocation_use> used_allocations() {
   std::vector<allocation_use> used;
+  used.reserve(regions->all.size());
   for (const region& each : regions->all)
     used.push_back({each.of, (each.uses & 1) != 0, (each.uses & 2) != 0});
   return used;

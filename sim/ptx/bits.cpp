@@ -33,7 +33,8 @@ T extract_field(T x, u32 start, u32 length) {
 
 template <class T>
 T insert_field(T field, T into, u32 start, u32 length) {
-  if ((start &= 255) >= width_of<T>) return into;
+  start &= 255;
+  if (start >= width_of<T>) return into;
   const T mask = low_bits<T>(length & 255) << start;
   return (into & ~mask) | (field << start & mask);
 }
@@ -54,7 +55,8 @@ u32 nth_set_bit(u32 mask, u32 start, s32 count) {
   if (count == 0) return start < 32 && (mask >> start & 1) != 0 ? start : ~0U;
   const int step = count > 0 ? 1 : -1;
   for (u32 place = start; place < 32; place += step) {
-    if ((mask >> place & 1) != 0 && (count -= step) == 0) return place;
+    if ((mask >> place & 1) != 0) count -= step;
+    if (count == 0) return place;
   }
   return ~0U;
 }

@@ -206,6 +206,9 @@ builder::symbol* builder::find(std::string_view name) {
 }
 
 std::optional<value> builder::find_register(std::string_view name) {
+  if (const std::size_t dot = name.find('.');
+      dot != std::string_view::npos && find_register(name.substr(0, dot)))
+    throw unsupported{"a part of a register, as in " + std::string(name)};
   const std::size_t stem = name.find_last_not_of("0123456789") + 1;
   u64 number = ~u64{0};
   std::from_chars(name.data() + stem, name.data() + name.size(), number);
@@ -275,6 +278,7 @@ std::vector<int> builder::targets_named(const operand& name) {
   const symbol* found = find(name.name);
   if (!found || !found->label) complain(quoted(name.name) + " is no list of labels");
   std::vector<int> labels;
+  labels.reserve(found->label->operands.size());
   for (const operand& each : found->label->operands) labels.push_back(label_named(each));
   return labels;
 }

@@ -40,9 +40,7 @@ primitive primitive_of(relation is) {
   if (is == relation::less) return lanewise([](T a, T b) { return truth(a < b); });
   if (is == relation::less_or_equal) return lanewise([](T a, T b) { return truth(a <= b); });
   if constexpr (std::is_floating_point_v<T>) {
-    if (is == relation::ordered)
-      return lanewise(
-          [](T a, T b) { return truth((a == a) & (b == b)); });  // NOLINT(misc-redundant-expression)
+    if (is == relation::ordered) return lanewise([](T a, T b) { return truth((a == a) & (b == b)); });
     return lanewise([](T a, T b) { return truth((a < b) | (a > b)); });
   }
   return lanewise([](T a, T b) { return truth(a != b); });

@@ -69,7 +69,7 @@ template <class Integer, class Real>
 Integer saturated(Real whole) {
   using limits = std::numeric_limits<Integer>;
   constexpr auto least = static_cast<Real>(limits::min());
-  constexpr Real beyond = static_cast<Real>(limits::max() / 2 + 1) * 2;
+  constexpr Real beyond = static_cast<Real>(Integer{1} << (limits::digits - 1)) * 2;
   constexpr Integer of_nan =
       sizeof(Integer) < 8 && sizeof(Real) < 8 ? 0 : static_cast<Integer>(u64{1} << (8 * sizeof(Integer) - 1));
   const auto within = static_cast<Integer>((whole > least) & (whole < beyond) ? whole : least);

@@ -29,7 +29,7 @@ class caller {
   T next(u64& address) const {
     address = round_up(address, sizeof(T)) + sizeof(T);
     T read;
-    std::memcpy(&read,
+    std::memcpy(static_cast<void*>(&read),
                 locate_one(in_, c_, self.lane, space::generic, address - sizeof(T), sizeof(T), use::reads).at,
                 sizeof read);
     return read;

@@ -36,7 +36,7 @@ float two_to_the(float x) {
   for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F})
     sum = std::fma(sum, y, term);
   // In two steps, since the result may lie beyond the normal numbers.
-  const s32 exponent = x == x ? static_cast<s32>(whole) : 0;  // NOLINT(misc-redundant-expression)
+  const s32 exponent = x == x ? static_cast<s32>(whole) : 0;
   const auto power = [](s32 n) { return std::bit_cast<float>(static_cast<u32>(n + 127) << 23); };
   return sum * power(exponent >> 1) * power(exponent - (exponent >> 1));
 }

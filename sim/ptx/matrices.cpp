@@ -217,6 +217,7 @@ void emit_with_results(builder& b, draft_instruction in, std::size_t count, int 
 }
 
 void lower_product(builder& b) {
+  if (!b.take_starting("sp").empty()) throw unsupported{};
   const shape size = take_shape(b);
   // Here wmma's fragments are the same for either order of the memory that they came from.
   const bool is_row_column = b.take_one_of({"row", "col"}) == 0 && b.has("col");

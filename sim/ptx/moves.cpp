@@ -101,6 +101,7 @@ void move_vector(builder& b, type as, bool unpacks) {
   } else if (unpacks) {
     const value whole = b.read(1, as);
     std::vector<value> fields;
+    fields.reserve(parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i)
       fields.push_back(b(BY_SIZE(as, [](T x, T shift) { return static_cast<u32>(x >> shift); }), whole,
                          b.constant(i * part.bits, whole.bytes)));

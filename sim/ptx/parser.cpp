@@ -37,7 +37,9 @@ std::string unquoted(std::string_view text) {
   std::string plain;
   for (std::size_t i = 1; i + 1 < text.size(); ++i) {
     unsigned char octal = 0;
-    if (text[i] == '\\' && read_whole(text.substr(++i, 3), octal, 8)) {
+    const bool is_escaped = text[i] == '\\';
+    i += is_escaped;
+    if (is_escaped && read_whole(text.substr(i, 3), octal, 8)) {
       plain += static_cast<char>(octal);
       i += 2;
     } else {

@@ -9,6 +9,7 @@
 #include "runtime/lasting.hpp"
 #include "runtime/pages.hpp"
 #include "runtime/route.hpp"
+#include "runtime/toolkit_headers.hpp"
 
 namespace upsweep::sim::ptx {
 namespace {
@@ -28,6 +29,7 @@ struct slot_state {
 struct route_state {
   std::deque<slot_state> slots;
   std::vector<narrow_register> constants;
+  std::unordered_map<const void*, bool> is_in_cub;
   allocation* workspace = nullptr;  // of the grid's barrier
 };
 
@@ -134,7 +136,8 @@ const instruction* take_strand(context& c, u32 candidates) {
   c.frame = reinterpret_cast<char*>(c.call->frame.data());
   c.active = chosen->lanes & ready;
   c.is_whole = c.active == c.owner->live;
-  if ((chosen->lanes &= ~ready) == 0) {
+  chosen->lanes &= ~ready;
+  if (chosen->lanes == 0) {
     *chosen = strands.back();
     strands.pop_back();
   }
@@ -219,9 +222,7 @@ void enter_block(const block& /*current*/) {}
 
 lane_set run_lanes(warp& owner, int lane) {
   context c{};
-  c.constants = reinterpret_cast<const char*>(
-      reinterpret_cast<u64>(state->constants.data()) +
-      (u64{1} << 31));  // NOLINT(performance-no-int-to-ptr): it points to no object.
+  c.constants = std::bit_cast<const char*>(reinterpret_cast<u64>(state->constants.data()) + (u64{1} << 31));
   c.jumps_left = jumps_of_a_long_run;
   c.owner = &owner;
   c.in_block = &block_of(owner);
@@ -273,6 +274,17 @@ std::string kernel_symbol(const void* code) { return static_cast<const kernel_co
 const std::vector<source_line>& lines_at(const void* code) {
   return *static_cast<const std::vector<source_line>*>(code);
 }
+
+bool is_in_cub(site where) {
+  const auto is_cubs = [](const source_line& at) {
+    return (at.file.find("/cub/") != std::string::npos || at.file.find("/thrust/") != std::string::npos) &&
+           is_toolkit_header(at.file);
+  };
+  const auto [known, is_new] = state->is_in_cub.try_emplace(sites().addresses(where)[0]);
+  if (is_new) known->second = !lines_at(known->first).empty() && is_cubs(lines_at(known->first)[0]);
+  return known->second;
+}
+
 const variable_list& shared_variables() { return kernel->shared_variables; }
 
 // Each of this route's variables is an allocation.

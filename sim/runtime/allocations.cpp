@@ -73,6 +73,7 @@ bool release(void* start) {
   const auto found = all.by_start.find(static_cast<char*>(start));
   if (found == all.by_start.end() || found->second.freed) return false;
   allocation& freed = found->second;
+  if (freed.is_of_graph) return true;
   if (!freed.written) {
     all.by_start.erase(found);
     return true;

@@ -29,6 +29,7 @@ struct allocation {
   int device = 0;
   bool freed = false;
   bool has_unchecked_writes = false;
+  bool is_of_graph = false;  // it has the same address in every replay, so it is never given back
   // For a variable on the PTX route.
   std::string name{};
   bool is_constant = false;

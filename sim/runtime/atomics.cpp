@@ -20,7 +20,8 @@ struct {
 
 std::uint64_t read_bits(const void* address, std::size_t bytes) {
   std::uint64_t bits = 0;
-  with_size(std::min(bytes, sizeof bits), [&](auto count) { std::memcpy(&bits, address, count); });
+  with_size(bytes,
+            [&](auto count) { std::memcpy(&bits, address, std::min<std::size_t>(count, sizeof bits)); });
   return bits;
 }
 

@@ -38,6 +38,9 @@ std::string kernel_symbol(const void* kernel);
 // The lines of a site's address, inlined calls included, innermost first.
 const std::vector<source_line>& lines_at(const void* code);
 
+// Whether the site lies in CUB or Thrust.
+bool is_in_cub(site where);
+
 // Those that the running kernel may name, by their offsets in a block's shared memory.
 const variable_list& shared_variables();
 // Those that lie in no allocation.

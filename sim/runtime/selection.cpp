@@ -43,6 +43,10 @@ bool keeps_going() { return lasting<selection>().keeps_going; }
 bool goes_past_findings() { return keeps_going() || !lasting<selection>().suppressions.empty(); }
 
 bool is_suppressed(fault kind, const std::vector<std::string>& names) {
+  // Thrust's `unique` works in place with no fence between one tile's reads and the next one's writes.
+  if (kind == fault::global_race && !names.empty() &&
+      names[0].find("cuda_cub::__unique") != std::string::npos)
+    return true;
   const auto& all = lasting<selection>().suppressions;
   return std::any_of(all.begin(), all.end(), [&](const suppression& rule) {
     return rule.kind.value_or(kind) == kind &&

@@ -42,6 +42,8 @@ std::string kernel_symbol(const void* kernel) {
 
 const std::vector<source_line>& lines_at(const void* code) { return lines_of_call(code); }
 
+bool is_in_cub(site /*where*/) { return false; }
+
 const variable_list& shared_variables() {
   static const auto& list = *new variable_list(variables_of_type(STT_TLS));
   return list;

@@ -1,7 +1,7 @@
 # After `make install`, a project finds the package, and upsweep-check finds its own parts.
 source "$(dirname "$0")/consumer.sh"
 
-make -C "$ROOT" install PREFIX="$PWD/plain" JOBS=1
+make -C "$ROOT" install PREFIX="$PWD/plain"
 build_consumer host on_host -DCMAKE_PREFIX_PATH="$PWD/plain"
 run 0 host/on_host
 rm -r plain
@@ -17,4 +17,5 @@ run 0 "$prefix/bin/upsweep-check" --unchecked "my project/device_main.cu" "my pr
 if [[ -n $NVCC ]]; then
   build_consumer cuda on_device -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CUDA_COMPILER="$NVCC"
   if has_gpu; then run 0 cuda/on_device; fi
+  run 0 "$prefix/bin/upsweep-check" --via ptx "$ROOT/sim/bench/small.cu"
 fi

@@ -146,8 +146,8 @@ word without_payload(word bits) { return bits << 1 > word{0x7ff} << 53 ? word{0x
 
 // A digest of all results, or for an approximation the first results themselves.
 std::vector<word> results_of(const instruction& tested, lane* lanes) {
-  generator random(
-      2024);  // NOLINT(bugprone-random-generator-seed): the inputs must be those that were recorded.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the inputs must be those that were recorded.
+  generator random(2024);
   for (lane* own = lanes; own != lanes + cases; ++own) {
     for (word& in : own->in) in = tested.inputs(random);
     own->cell = random() % 4 == 0 ? own->in[0] : tested.inputs(random);

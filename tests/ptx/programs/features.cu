@@ -120,7 +120,7 @@ __global__ void __cluster_dims__(4) around_the_cluster(int* out) {
 void try_groups() {
   int* out = zeros(768);
   int* sums = zeros(12);
-  void* arguments[] = {&out, &sums};
+  void* arguments[] = {static_cast<void*>(&out), static_cast<void*>(&sums)};
   cudaLaunchCooperativeKernel(reinterpret_cast<void*>(across_the_grid), 6, 128, arguments);
   EXPECT(each_is(out, 768, [](int i) { return (i / 64 + 3) % 12 * 4096 + 2016; }));
   producer_and_consumer<<<1, 96>>>(out = zeros(32));
@@ -133,11 +133,15 @@ void try_groups() {
 
 // ---- Asynchronous copies ----
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
+template <class T>
+__device__ T& unconstructed() {
+  alignas(T) __shared__ char bytes[sizeof(T)];
+  return *reinterpret_cast<T*>(bytes);
+}
 
 __global__ void through_a_pipeline(const int* in, int* out) {
   __shared__ int stages[2][64];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto& state = unconstructed<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   const cg::thread_block block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   for (int next = 0, used = 0; used < 6; ++used) {
@@ -154,7 +158,7 @@ __global__ void through_a_pipeline(const int* in, int* out) {
 
 __global__ void in_bulk(const int* in, int* out) {
   __shared__ alignas(16) int tile[64];
-  __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
+  auto& arrived = unconstructed<cuda::barrier<cuda::thread_scope_block>>();
   if (threadIdx.x == 0) init(&arrived, blockDim.x);
   cuda::ptx::fence_proxy_async();
   __syncthreads();
@@ -254,7 +258,7 @@ void try_graph() {
   cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &filled);
   int* half = nullptr;
   int added = 0;
-  void* arguments[] = {&half, &added};
+  void* arguments[] = {static_cast<void*>(&half), &added};
   const cudaKernelNodeParams launch{reinterpret_cast<void*>(add_to_each), 1, 32, 0, arguments, nullptr};
   for (added = 0; added < 2; ++added) {
     half = on_device + 32 * added;

@@ -1,6 +1,8 @@
 // CUB and Thrust.
 #include <thrust/device_vector.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
+#include <thrust/unique.h>
 
 #include <algorithm>
 #include <cub/device/device_histogram.cuh>
@@ -25,7 +27,7 @@ struct is_odd {
   __device__ bool operator()(int x) const { return x % 2 != 0; }
 };
 
-int main() {
+int main() try {
   constexpr int n = 40'001;
   const auto item = [](int i) { return i * 7919 % 1000; };
   const int* in = array_of<int>(n, item);
@@ -62,5 +64,12 @@ int main() {
   std::vector<int> sorted(n);
   thrust::copy(keys.begin(), keys.end(), sorted.begin());
   EXPECT(sorted == plain);
+  thrust::device_vector<int> common(n);
+  const auto end = thrust::unique(keys.begin(), keys.end());
+  EXPECT(thrust::set_intersection(keys.begin(), end, keys.begin() + 300, end, common.begin()) ==
+         common.begin() + 700);
   std::puts("all is well");
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

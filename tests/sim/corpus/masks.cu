@@ -47,6 +47,11 @@ __global__ void narrow_mask_on_a_wide_warp(arrays a) {
 }
 FAULTY(narrow_mask_on_a_wide_warp, "lane-not-in-mask", (1, 64, 0, 0, false, false, 64), 64, 50 + (i ^ 1));
 
+__global__ void groups_of_twelve(arrays a) {
+  a.out[threadIdx.x] = __shfl_sync(all_lanes, a.in[threadIdx.x], 0, a.mended ? 16 : 12);  // fault
+}
+FAULTY(groups_of_twelve, "shuffle-width", (), 32, 50 + (i & 16));
+
 __global__ void full_mask_in_a_branch(arrays a) {
   const int lane = threadIdx.x;
   int x = a.in[lane];
