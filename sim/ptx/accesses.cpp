@@ -72,23 +72,50 @@ void gather_words(const context& c, slot to, const char* base, const u32* offset
   if (!c.is_whole) blend(c.at<u32>(to), masked, c.active);
 }
 
-// Four words for each lane, as in float4: a load for each lane, and a transposition.
-void gather_quads(const context& c, const slot* to, const located& found) {
-  alignas(64) u32 words[4][warp_lanes];
-  const auto quad = [&](int lane) {
-    return reinterpret_cast<const float*>(found.base +
-                                          (found.is == pattern::indexed ? found.offsets[lane] : lane * 16));
-  };
+// In each half of the vectors.
+[[gnu::always_inline]] inline void transpose(__m256 (&rows)[4]) {
+  const __m256 xy[] = {_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3])};
+  const __m256 zw[] = {_mm256_unpackhi_ps(rows[0], rows[1]), _mm256_unpackhi_ps(rows[2], rows[3])};
+  rows[0] = _mm256_shuffle_ps(xy[0], xy[1], 0x44);
+  rows[1] = _mm256_shuffle_ps(xy[0], xy[1], 0xee);
+  rows[2] = _mm256_shuffle_ps(zw[0], zw[1], 0x44);
+  rows[3] = _mm256_shuffle_ps(zw[0], zw[1], 0xee);
+}
+
+// These two move four words for each lane, as in float4, from or to `base` plus the lane's offset.
+void gather_quads(const context& c, const slot* to, const char* base, const u32* offsets) {
+  alignas(64) u32 masked[4][warp_lanes];
+  std::array<u32*, 4> words;
+  for (int k = 0; k < 4; ++k) words[k] = c.is_whole ? c.at<u32>(to[k]) : masked[k];
+  const auto quad = [&](int lane) { return reinterpret_cast<const float*>(base + offsets[lane]); };
   for (int i = 0; i < warp_lanes; i += 8) {
-    const auto pair = [&](int k) { return _mm256_loadu2_m128(quad(i + k + 4), quad(i + k)); };
-    const __m256 xy[] = {_mm256_unpacklo_ps(pair(0), pair(1)), _mm256_unpacklo_ps(pair(2), pair(3))};
-    const __m256 zw[] = {_mm256_unpackhi_ps(pair(0), pair(1)), _mm256_unpackhi_ps(pair(2), pair(3))};
-    const __m256 columns[] = {_mm256_shuffle_ps(xy[0], xy[1], 0x44), _mm256_shuffle_ps(xy[0], xy[1], 0xee),
-                              _mm256_shuffle_ps(zw[0], zw[1], 0x44), _mm256_shuffle_ps(zw[0], zw[1], 0xee)};
-    for (int k = 0; k < 4; ++k)
-      _mm256_store_ps(reinterpret_cast<float*>((c.is_whole ? c.at<u32>(to[k]) : words[k]) + i), columns[k]);
+    __m256 rows[4];
+    for (int k = 0; k < 4; ++k) rows[k] = _mm256_loadu2_m128(quad(i + k + 4), quad(i + k));
+    transpose(rows);
+    for (int k = 0; k < 4; ++k) _mm256_store_ps(reinterpret_cast<float*>(words[k] + i), rows[k]);
   }
-  for (int k = 0; k < 4 && !c.is_whole; ++k) blend(c.at<u32>(to[k]), words[k], c.active);
+  for (int k = 0; k < 4 && !c.is_whole; ++k) blend(c.at<u32>(to[k]), masked[k], c.active);
+}
+
+void scatter_quads(const context& c, const slot* from, char* base, const u32* offsets) {
+  std::array<const float*, 4> words;
+  for (int k = 0; k < 4; ++k) words[k] = c.at<float>(from[k]);
+  const auto quad = [&](int lane) { return reinterpret_cast<float*>(base + offsets[lane]); };
+  for (int i = 0; i < warp_lanes; i += 8) {
+    __m256 rows[4];
+    for (int k = 0; k < 4; ++k) rows[k] = _mm256_load_ps(words[k] + i);
+    transpose(rows);
+    for (int k = 0; k < 4; ++k) _mm256_storeu2_m128(quad(i + k + 4), quad(i + k), rows[k]);
+  }
+}
+
+// Null unless the access is of such words, in one piece of memory.
+template <class T>
+const u32* offsets_of_quads(const access_form& form, const located& found) {
+  if (sizeof(T) != 4 || form.elements != 4) return nullptr;
+  return found.is == pattern::indexed      ? found.offsets
+         : found.is == pattern::contiguous ? strides<u32>[4].data()
+                                           : nullptr;
 }
 
 template <class T>
@@ -104,9 +131,8 @@ const instruction* load(const instruction& in, context& c) {
   } else if (c.checks) {
     check_read(in, c, found, bytes, sizeof(T));
   }
-  if (sizeof(T) == 4 && form.elements == 4 &&
-      (found.is == pattern::contiguous || found.is == pattern::indexed)) {
-    gather_quads(c, in.operands, found);
+  if (const u32* offsets = offsets_of_quads<T>(form, found)) {
+    gather_quads(c, in.operands, found.base, offsets);
     return &in + 1;
   }
   for (int k = 0; k < form.elements; ++k) {
@@ -145,6 +171,13 @@ const instruction* store(const instruction& in, context& c) {
   }
   located found;
   locate(in, c, form.in, in.operands[0], bytes, use::writes, found);
+  // With the checks, a store that changes nothing may be part of a spin.
+  if (!c.checks || found.checked == 0) ++c.state->stores;
+  const bool is_only_a_store = !c.checks && form.kind == strength::plain && c.active == ~0U;
+  if (const u32* offsets = is_only_a_store ? offsets_of_quads<T>(form, found) : nullptr) {
+    scatter_quads(c, in.operands + 1, found.base, offsets);
+    return &in + 1;
+  }
   const auto element = [&](int k) { return c.at<word_of<T>>(in.operands[1 + k]); };
   alignas(64) T packed[warp_lanes * widest_access / sizeof(T)];
   const auto pack = [&]<int Count>(std::integral_constant<int, Count>) {
@@ -161,8 +194,6 @@ const instruction* store(const instruction& in, context& c) {
   const char* values =
       is_packed ? reinterpret_cast<const char*>(element(0)) : reinterpret_cast<const char*>(packed);
 
-  // With the checks, a store that changes nothing may be part of a spin.
-  if (!c.checks || found.checked == 0) ++c.state->stores;
   if (found.checked != 0 && form.kind != strength::plain) {
     write_flags(in, c, found, bytes, values);
   } else if (found.checked != 0 && c.checks) {

@@ -83,15 +83,6 @@ void stop_at(const instruction& in, const context& c, int lane, const std::strin
   active->stop(std::move(found));
 }
 
-template <class Word>
-constexpr std::array<std::array<Word, warp_lanes>, 5> strides = [] {
-  std::array<std::array<Word, warp_lanes>, 5> all{};
-  for (int size = 0; size < 5; ++size) {
-    for (int lane = 0; lane < warp_lanes; ++lane) all[size][lane] = static_cast<Word>(lane) << size;
-  }
-  return all;
-}();
-
 // False unless all lie aligned within the region.
 template <class Word>
 [[gnu::always_inline]] inline bool locate_within(const region& in, const context& c, const Word* bases,

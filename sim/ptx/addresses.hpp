@@ -18,6 +18,16 @@ struct located_one {
 located_one locate_one(const instruction& in, const context& c, int lane, space in_space, u64 address,
                        std::size_t bytes, use how);
 
+// Each lane's number times 1, 2, 4, 8 and 16.
+template <class Word>
+inline constexpr std::array<std::array<Word, warp_lanes>, 5> strides = [] {
+  std::array<std::array<Word, warp_lanes>, 5> all{};
+  for (int size = 0; size < 5; ++size) {
+    for (int lane = 0; lane < warp_lanes; ++lane) all[size][lane] = static_cast<Word>(lane) << size;
+  }
+  return all;
+}();
+
 // What the lanes of one instruction access.
 struct located {
   enum class pattern : u8 {

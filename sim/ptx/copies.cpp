@@ -189,9 +189,9 @@ void lower_mbarrier(builder& b) {
 
 constexpr const char* a_copy = "an asynchronous copy";
 
-// The instruction's number is the size, and its last argument how much of that is read.
+// The instruction's detail is the size, and its last argument how much of that is read.
 void copy_item(const lane_view& lane) {
-  const auto bytes = static_cast<std::size_t>(lane.in.number);
+  const auto bytes = static_cast<std::size_t>(lane.in.detail_as<s64>());
   const std::size_t read = std::min<std::size_t>(lane.at(2), bytes);
   char* to = lane.memory(0, bytes, bytes, use::writes, a_copy);
   const pending_copy copy{to, read > 0 ? lane.memory(1, read, bytes, use::reads, a_copy) : to, bytes,
@@ -202,16 +202,11 @@ void copy_item(const lane_view& lane) {
 
 // Without the checks a whole copy is a load and a store.
 const instruction* copy_items(const instruction& in, context& c) {
-  const auto bytes = static_cast<std::size_t>(in.detail_as<s64>());
-  instruction sized = in;
-  sized.number = bytes;
-  bool is_whole = !c.checks;
-  for (int lane = 0; lane < warp_lanes; ++lane) is_whole &= c.at<u32>(in.operands[2])[lane] == bytes;
-  if (!is_whole) {
-    in_each_lane<copy_item>(sized, c);
-    in.region = sized.region;
-    return &in + 1;
-  }
+  const auto bytes = static_cast<u32>(in.detail_as<s64>());
+  u32 shortfalls = 0;
+  for (const u32 read : std::span<const u32, warp_lanes>(c.at<u32>(in.operands[2]), warp_lanes))
+    shortfalls |= read ^ bytes;
+  if (c.checks || shortfalls != 0) return in_each_lane<copy_item>(in, c);
   ++c.state->stores;
   located to;
   located from;

@@ -79,7 +79,7 @@ runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
   safe_names names(scratch);
   // On the host, findings name the lines of calls, which must therefore keep their return addresses.
   const command common{find_nvcc(),
-                       "-arch=compute_90a",
+                       "-gencode=arch=compute_90a,code=compute_90a",
                        "-cudart=shared",
                        "-lineinfo",
                        "-O1",
@@ -92,7 +92,7 @@ runnable build_with_nvcc(const options& chosen, const scratch_folder& scratch) {
                                    names.file_with(definitions_of(chosen.defines), ".h")};
   // A kernel may call a function in another file, as on the source route.
   const command linking = std::count_if(chosen.files.begin(), chosen.files.end(), holds_kernels) > 1
-                              ? command{"-rdc=true", "-code=compute_90a,sm_90a"}
+                              ? command{"-rdc=true", "-gencode=arch=compute_90a,code=sm_90a"}
                               : command{};
   for (const std::string& folder : chosen.includes) flags += {"-I", names.link_to(folder)};
   flags += {"-I", names.link_to(find_layout().library_headers)};

@@ -23,6 +23,7 @@ TEST_F(ptx_route, is_taken_for_inline_ptx_before_anything_has_run) {
 __global__ void show() {
   unsigned lane;
   asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  if (lane > 99) asm volatile("wgmma.fence.sync.aligned;");
   if (threadIdx.x == 37) printf("%u\n", lane);
 }
 int main() { puts("first"); show<<<1, 64>>>(); })");
