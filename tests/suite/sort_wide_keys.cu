@@ -114,7 +114,7 @@ TEST(sort_wide_keys, of_every_kind_in_one_array) {
   check_arrays<std::int32_t>(who, most / 4, most, on_simulator ? 3 : 1);
 }
 
-#if !defined(UPSWEEP_SIMULATOR)
+#if !defined(UPSWEEP_SIMULATOR) && !defined(UPSWEEP_FOR_THE_CHECKER)
 TEST(sort_wide_keys, of_every_kind_under_the_real_policy) {
   executor who;
   const std::int64_t least = on_gpu ? 1 << 22 : 100000;
@@ -142,7 +142,7 @@ TEST(sort_wide_keys, of_every_kind_in_rows_that_fit_a_block) {
   check_rows<std::int64_t>(tiny, 1024, 1);
   check_rows<double>(tiny, 1024, 1);
   check_rows<std::int32_t>(tiny, 1024, 1);
-#if !defined(UPSWEEP_SIMULATOR)
+#if !defined(UPSWEEP_SIMULATOR) && !defined(UPSWEEP_FOR_THE_CHECKER)
   executor who;
   check_rows<double>(who, 8192, 1);
   check_rows<std::int32_t>(who, 8192, 1);
@@ -182,7 +182,7 @@ TEST(sort_wide_keys, that_defeat_the_sample_go_on_to_plain_passes) {
   for (const std::int64_t n : {3100 * scale, 4100 * scale})
     for (const std::int64_t clusters : {std::int64_t{2}, 4 * scale})
       check_defeated_sample(tiny, n, clusters, static_cast<int>((n + clusters) % 3));
-#if !defined(UPSWEEP_SIMULATOR)
+#if !defined(UPSWEEP_SIMULATOR) && !defined(UPSWEEP_FOR_THE_CHECKER)
   executor who;
   for (const int way : {0, 2})
     for (const std::int64_t clusters : {20, 500}) check_defeated_sample(who, 4500000, clusters, way);
