@@ -9,10 +9,13 @@ tidy=(clang-tidy-22 --quiet --allow-no-checks --extra-arg=-Qunused-arguments --e
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-pragma-once-outside-header "$file")
 common=(-std=c++17 -I"$PWD/include")
 
-is_built_as_cpp() {
-  jq --exit-status --arg file "$PWD/$file" \
-    'any(.file == $file and (.command | test("nvcc ") | not))' $build/compile_commands.json >/dev/null
-}
+# Some files are built by nvcc too, whose flags clang cannot read.
+database=$(mktemp -d)
+trap 'rm -r "$database"' EXIT
+jq --arg file "$PWD/$file" 'map(select(.file == $file and (.command | test("nvcc ") | not)))' \
+  $build/compile_commands.json >"$database/compile_commands.json"
+
+is_built_as_cpp() { jq --exit-status 'length > 0' "$database/compile_commands.json" >/dev/null; }
 
 # Fails, and says so, where there is none.
 find_toolkit() {
@@ -77,7 +80,7 @@ check() {
   elif [[ $file == sim/ptx/* || $file == sim/cudart/* ]]; then
     as_ptx_route
   elif ! needs_cuda && is_built_as_cpp; then
-    "${tidy[@]}" -p $build
+    "${tidy[@]}" -p "$database"
   elif [[ $file == include/upsweep/backend/cuda.hpp ]]; then
     as_cuda --cuda-device-only
   elif needs_cuda || [[ $file == bench/* ]]; then
