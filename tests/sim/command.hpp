@@ -13,6 +13,11 @@ struct command_result {
   std::string errors;
 };
 
+inline testing::AssertionResult holds(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
+}
+
 class in_empty_folder : public testing::Test {
  protected:
   in_empty_folder() { std::filesystem::current_path(folder_ / "."); }
@@ -33,14 +38,18 @@ class in_empty_folder : public testing::Test {
     return check(arguments, input);
   }
 
+  // Each call must end with status 2, and name its cause.
+  static void expect_refusals(std::initializer_list<std::pair<upsweep::tool::command, const char*>> calls) {
+    for (const auto& [arguments, cause] : calls) {
+      const auto result = check(arguments);
+      EXPECT_EQ(result.status, 2) << cause;
+      EXPECT_TRUE(holds(result.errors, cause));
+    }
+  }
+
  private:
   upsweep::tool::scratch_folder folder_;
 };
-
-inline testing::AssertionResult holds(const std::string& text, const std::string& part) {
-  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
-}
 
 // The first finding has this kind, and lies at a line that ends so.
 inline testing::AssertionResult starts_with_finding(const command_result& result, const std::string& kind,

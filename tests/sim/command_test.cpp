@@ -247,21 +247,15 @@ TEST_F(upsweep_check, exits_with_1_when_the_program_fails) {
 
 TEST_F(upsweep_check, exits_with_2_for_a_wrong_call_or_a_compile_error) {
   write_file("empty.cu", "");
-  const std::pair<upsweep::tool::command, const char*> calls[] = {
-      {{}, "FILE"},
-      {{"missing.cu"}, "missing.cu"},
-      {{"empty.cu", "--lanes", "48"}, "--lanes"},
-      {{"empty.cu", "--schedules", "0"}, "--schedules"},
-      {{"empty.cu", "--seed", "-1"}, "--seed"},
-      {{"empty.cu", "--resident", "x"}, "--resident"},
-      {{"empty.cu", "--fast"}, "--fast"},
-      {{"empty.cu", "--via", "sass"}, "--via"},
-      {{"empty.cu", "--via", "source"}, "main"}};
-  for (const auto& [arguments, cause] : calls) {
-    const auto result = check(arguments);
-    EXPECT_EQ(result.status, 2) << cause;
-    EXPECT_TRUE(holds(result.errors, cause));
-  }
+  expect_refusals({{{}, "FILE"},
+                   {{"missing.cu"}, "missing.cu"},
+                   {{"empty.cu", "--lanes", "48"}, "--lanes"},
+                   {{"empty.cu", "--schedules", "0"}, "--schedules"},
+                   {{"empty.cu", "--seed", "-1"}, "--seed"},
+                   {{"empty.cu", "--resident", "x"}, "--resident"},
+                   {{"empty.cu", "--fast"}, "--fast"},
+                   {{"empty.cu", "--via", "sass"}, "--via"},
+                   {{"empty.cu", "--via", "source"}, "main"}});
   const auto broken =
       check_source("__global__ void k(int) {}\nint main() {\n  k<<<1, 1>>>();\n}\n", {"--json"});
   EXPECT_EQ(nlohmann::json::parse(broken.output)["status"], 2);

@@ -91,17 +91,11 @@ int main() {
 TEST_F(long_run, refuses_bad_patterns_and_a_report_that_would_overwrite_a_source) {
   write_file("a.cu", "int main() {}");
   write_file("typo.txt", "# Fine.\nshared-rase:k\n");
-  const std::pair<upsweep::tool::command, const char*> calls[] = {
-      {{"a.cu", "--kernel", "scan("}, "'scan(' is no regular expression"},
-      {{"a.cu", "--suppress", "typo.txt"}, "typo.txt:2: 'shared-rase' is no kind of finding"},
-      {{"a.cu", "--launches", "0"}, "--launches"},
-      {{"--sarif", "a.cu", "typo.txt"}, "would overwrite a.cu"},
-      {{"a.cu", "--sarif", "missing/report"}, "cannot write missing/report"}};
-  for (const auto& [arguments, cause] : calls) {
-    const auto result = check(arguments);
-    EXPECT_EQ(result.status, 2) << cause;
-    EXPECT_TRUE(holds(result.errors, cause));
-  }
+  expect_refusals({{{"a.cu", "--kernel", "scan("}, "'scan(' is no regular expression"},
+                   {{"a.cu", "--suppress", "typo.txt"}, "typo.txt:2: 'shared-rase' is no kind of finding"},
+                   {{"a.cu", "--launches", "0"}, "--launches"},
+                   {{"--sarif", "a.cu", "typo.txt"}, "would overwrite a.cu"},
+                   {{"a.cu", "--sarif", "missing/report"}, "cannot write missing/report"}});
   EXPECT_EQ(read_file("a.cu"), "int main() {}");
 }
 
