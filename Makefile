@@ -7,7 +7,7 @@ PRESET = $(if $(GPU_ARCH),hip,default)
 UPSWEEP_BUILD = build/$(PRESET)
 export PREFIX FILE JOBS GPU_ARCH UPSWEEP_BUILD
 
-.PHONY: demo test test-ptx test-packaging test-python test-mpi test-hip test-compilers test-webgpu test-all lint format install bench sweep labs configure configure-webgpu clean
+.PHONY: demo test test-ptx test-packaging test-python test-mpi test-hip test-compilers test-webgpu webgpu-page test-all lint format install bench sweep labs configure configure-webgpu clean
 
 demo: configure
 	@scripts/demo.sh "$$FILE"
@@ -42,6 +42,11 @@ test-compilers:
 test-webgpu: configure-webgpu
 	cmake --build --preset webgpu -j $(JOBS)
 	ctest --test-dir build/webgpu/webgpu -j $(JOBS) --output-on-failure --no-tests=error --timeout 300
+
+webgpu-page:
+	webgpu/js/build.sh
+	@echo "The page is at http://localhost:8000/page/"
+	python3 -m http.server -b 127.0.0.1 -d webgpu
 
 test-all:
 	@$(MAKE) --no-print-directory test test-ptx EVERYTHING=1

@@ -1,89 +1,123 @@
-// What the page runs, with the right answers from plain loops.
+// What the page times, and the results that it expects.
+import { byFlags } from "upsweep";
+import { addFloats, randomFloats, randomWords, treeScan } from "./loops.js";
+import { allocate, shader, upload } from "./rig.js";
 
-function randomWords(n, seed) {
-  let state = seed;
-  return Uint32Array.from({length: n}, () => {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    return state;
-  });
+/** @typedef {import("./loops.js").Words} Words */
+
+/**
+ * @typedef {object} Case
+ * @property {string} name
+ * @property {number} most the largest size to try
+ * @property {(gpu: import("upsweep").Context, n: number) => import("./rig.js").Recorder} recorder
+ * @property {(n: number) => Words} expected what `output` then starts with
+ */
+
+// The plain loop would take too long over more.
+const MOST_KEYS = 2 ** 24;
+
+const COPY = `
+  @group(0) @binding(0) var<storage> source: array<vec4<u32>>;
+  @group(0) @binding(1) var<storage, read_write> destination: array<vec4<u32>>;
+
+  @compute @workgroup_size(128)
+  fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let first = (group.y * 16u + group.x) * 512u + thread;
+    if first >= arrayLength(&source) { return; }
+    let at = min(first + vec4(0u, 128u, 256u, 384u), vec4(arrayLength(&source) - 1u));
+    let moved = array(source[at.x], source[at.y], source[at.z], source[at.w]);
+    destination[at.x] = moved[0];
+    destination[at.y] = moved[1];
+    destination[at.z] = moved[2];
+    destination[at.w] = moved[3];
+  }`;
+
+/** @type {(keys: Words) => Uint32Array<ArrayBuffer>} */
+function sortedPlaces(keys) {
+  const both = new BigUint64Array(keys.length).map((_, i) => (BigInt(keys[i]) << 32n) | BigInt(i)).sort();
+  return Uint32Array.from(both, (pair) => Number(pair & 0xffffffffn));
 }
 
-// The definition of the order of operations.
-function treeScan(items, op) {
-  const blocks = [];
-  const folds = [];
-  return Array.from(items, (item, i) => {
-    let x = item;
-    for (let m = i; m & 1; m >>= 1) {
-      x = op(blocks.pop(), x);
-      folds.pop();
-    }
-    blocks.push(x);
-    folds.push(folds.length ? op(folds.at(-1), x) : x);
-    return folds.at(-1);
-  });
-}
+/** @type {(device: GPUDevice, most: number) => {output: GPUBuffer, cases: Case[]}} */
+export function makeCases(device, most) {
+  // The copy moves whole vectors.
+  const room = 4 * Math.ceil(most / 4);
+  const mostKeys = Math.min(most, MOST_KEYS);
+  const floats = randomFloats(room, 1);
+  const flags = randomWords(room, 2).map((word) => word % 2);
+  const keys = randomWords(mostKeys, 3);
+  const places = keys.map((_, i) => i);
+  const [floatsIn, flagsIn, keysIn, placesIn] = [floats, flags, keys, places].map((a) => upload(device, a));
+  const [output, keysOut, count] = [room, mostKeys, 1].map((words) => allocate(device, words));
 
-const addFloats = (a, b) => Math.fround(a + b);
+  const sums = new Float32Array(most);
+  const keepSum = (/** @type {number} */ i, /** @type {number} */ sum) => {
+    sums[i] = sum;
+  };
+  treeScan(most, (i) => floats[i], addFloats, keepSum);
+  const segmentSums = (/** @type {number} */ n) => {
+    let sum = 0;
+    return new Uint32Array(floats.buffer, 0, n).map((word, i) => {
+      sum = ((flags[i] ? 0 : sum) + word) >>> 0;
+      return sum;
+    });
+  };
+  const keptFloats = (/** @type {number} */ n) => {
+    const kept = new Float32Array(n);
+    let size = 0;
+    for (let i = 0; i < n; i++) if (flags[i]) kept[size++] = floats[i];
+    return kept.subarray(0, size);
+  };
 
-// A case's `prepare` gets the kernels and a buffer for each of `expected`. `upload` makes a buffer.
-export function makeCases(n, upload) {
-  const words = randomWords(n, 0x9e3779b9);
-  const floats = Float32Array.from(words, (word) => (word | 0) / 2 ** (24 + (word % 8)));
-  const flags = randomWords(n, 12345).map((word) => word % 8 === 0);
-  const indices = words.map((_, i) => i);
-  const [wordsIn, floatsIn, flagsIn, indicesIn] = [words, floats, flags, indices].map(upload);
-
-  const sums = Float32Array.from(treeScan(floats, addFloats));
-  let running = 0;
-  const segmentSums = words.map((word, i) => (running = ((flags[i] ? 0 : running) + word) >>> 0));
-  let highest = -(2 ** 31);
-  const maximaBefore = Int32Array.from(words, (word) => {
-    const before = highest;
-    highest = Math.max(highest, word | 0);
-    return before;
-  });
-  const kept = new Uint32Array(n);
-  const keptWords = words.filter((_, i) => flags[i]);
-  kept.set(keptWords);
-  const places = indices.toSorted((a, b) => words[a] - words[b] || a - b);
-  const sorted = places.map((place) => words[place]);
-
-  const maximum =
-      {type: "i32", op: "fn op(a: T, b: T) -> T { return max(a, b); }", exclusive: true, emptyBits: 2 ** 31};
-  return [
+  /** @type {Case[]} */
+  const cases = [
     {
-      name: "inclusive sum, f32",
-      expected: [sums],
-      prepare: (gpu, [out]) => gpu.scan(floatsIn, out, n, {type: "f32"})
+      name: "A shader that copies",
+      most,
+      recorder: (_, n) => {
+        const bound = [floatsIn, output].map((buffer) => ({ buffer, size: 16 * Math.ceil(n / 4) }));
+        return shader(device, COPY, bound, 16, Math.ceil(n / (16 * 2048)));
+      },
+      expected: (n) => floats.subarray(0, n),
     },
     {
-      name: "exclusive maximum, i32",
-      expected: [maximaBefore],
-      prepare: (gpu, [out]) => gpu.scan(wordsIn, out, n, maximum)
+      name: "inclusiveScan, f32",
+      most,
+      recorder: (gpu, n) => (encoder) => gpu.inclusiveScan(encoder, floatsIn, output, n, { type: "f32" }),
+      expected: (n) => sums.subarray(0, n),
     },
     {
-      name: "segmented sum, u32",
-      expected: [segmentSums],
-      prepare: (gpu, [out]) => gpu.scan(wordsIn, out, n, {heads: flagsIn})
+      name: "inclusiveScan byFlags, u32",
+      most,
+      recorder: (gpu, n) => (encoder) =>
+        gpu.inclusiveScan(encoder, floatsIn, output, byFlags(flagsIn, n), { type: "u32" }),
+      expected: segmentSums,
     },
     {
       name: "reduce, f32",
-      expected: [sums.slice(-1)],
-      prepare: (gpu, [out]) => gpu.reduce(floatsIn, out, n, {type: "f32"})
+      most,
+      recorder: (gpu, n) => (encoder) => gpu.reduce(encoder, floatsIn, output, n, { type: "f32" }),
+      expected: (n) => sums.subarray(n - 1, n),
     },
     {
-      name: "select by flags",
-      expected: [kept, Uint32Array.of(keptWords.length)],
-      prepare: (gpu, [out, count]) => gpu.selectFlagged(wordsIn, flagsIn, out, count, n),
+      name: "selectFlagged, half",
+      most,
+      recorder: (gpu, n) => (encoder) => gpu.selectFlagged(encoder, floatsIn, flagsIn, output, count, n),
+      expected: keptFloats,
     },
-    {name: "sort keys, u32", expected: [sorted], prepare: (gpu, outs) => gpu.sort([wordsIn], outs, n)},
     {
-      name: "sort pairs, u32",
-      expected: [sorted, places],
-      prepare: (gpu, outs) => gpu.sort([wordsIn, indicesIn], outs, n)
+      name: "sort, u32",
+      most: mostKeys,
+      recorder: (gpu, n) => (encoder) => gpu.sort(encoder, keysIn, output, n, { type: "u32" }),
+      expected: (n) => keys.slice(0, n).sort(),
+    },
+    {
+      name: "sortPairs, u32",
+      most: mostKeys,
+      recorder: (gpu, n) => (encoder) =>
+        gpu.sortPairs(encoder, keysIn, placesIn, keysOut, output, n, { type: "u32" }),
+      expected: (n) => sortedPlaces(keys.subarray(0, n)),
     },
   ];
+  return { output, cases };
 }

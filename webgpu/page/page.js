@@ -1,97 +1,85 @@
-// Runs each case with and without subgroups, and fills in the table.
-import {makeCases} from "./cases.js";
-import {Kernels} from "./kernels.js";
+// Checks and times each case at each size, and fills in the plot and the table.
+import { Context, deviceDescriptor } from "upsweep";
+import { makeCases } from "./cases.js";
+import { firstDifference } from "./loops.js";
+import { plot } from "./plot.js";
+import { download, requestAdapter, submit } from "./rig.js";
 
-const TIMED_MILLISECONDS = 100;
+const TIMED_MILLISECONDS = 60;
+const LEAST_SIZE = 1024;
 
-async function openDevice() {
-  if (!navigator.gpu)
-    throw new Error("This browser has no WebGPU, or the page is not on https or localhost.");
-  const adapter = await navigator.gpu.requestAdapter({powerPreference: "high-performance"});
-  if (!adapter) throw new Error("This browser offers no WebGPU adapter.");
-  const hasSubgroups =
-      adapter.features.has("subgroups") && navigator.gpu.wgslLanguageFeatures.has("subgroup_id");
-  const device = await adapter.requestDevice({requiredFeatures: hasSubgroups ? ["subgroups"] : []});
-  const {vendor, architecture, subgroupMinSize} = adapter.info;
-  document.querySelector("#adapter").textContent = `${vendor} ${architecture}, ${
-      hasSubgroups ? `with subgroups of at least ${subgroupMinSize}` : "without subgroups"}`;
-  const sides = [{native: false, lanes: 32}];
-  if (hasSubgroups) sides.unshift({native: true, lanes: Math.min(subgroupMinSize, 32)});
-  return {device, sides};
-}
+const find = (/** @type {string} */ selector) =>
+  /** @type {HTMLElement} */ (document.querySelector(selector));
 
-async function submit(device, record, times = 1) {
-  const encoder = device.createCommandEncoder();
-  for (let i = 0; i < times; i++) record(encoder);
-  const begin = performance.now();
-  device.queue.submit([encoder.finish()]);
-  await device.queue.onSubmittedWorkDone();
-  return performance.now() - begin;
-}
-
-// Doubles the batch until the trip to the device no longer counts.
+/**
+ * The clock starts once the browser has taken the commands in, and the batch grows until the trip to the
+ * device no longer counts.
+ * @type {(device: GPUDevice, record: import("./rig.js").Recorder) => Promise<number>}
+ */
 async function millisecondsPerCall(device, record) {
-  for (let times = 1;; times *= 2) {
-    const taken = await submit(device, record, times);
-    if (taken >= TIMED_MILLISECONDS) return taken / times;
+  for (let times = 1; ; times *= 4) {
+    const encoder = device.createCommandEncoder();
+    await Promise.all(Array.from({ length: times }, () => record(encoder)));
+    const commands = encoder.finish();
+    await device.queue.onSubmittedWorkDone();
+    const begin = performance.now();
+    device.queue.submit([commands]);
+    await device.queue.onSubmittedWorkDone();
+    const taken = performance.now() - begin;
+    if (taken >= TIMED_MILLISECONDS || times >= 1024) return taken / times;
   }
 }
 
-async function holds(device, buffer, expected) {
-  const mappable =
-      device.createBuffer({size: buffer.size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST});
-  await submit(device, (encoder) => encoder.copyBufferToBuffer(buffer, 0, mappable, 0, buffer.size));
-  await mappable.mapAsync(GPUMapMode.READ);
-  const got = new Uint32Array(mappable.getMappedRange());
-  const isSame = new Uint32Array(expected.buffer).every((word, i) => word === got[i]);
-  mappable.destroy();
-  return isSame;
+/** @type {(most: number) => number[]} */
+function sizesUpTo(most) {
+  return most < 4 * LEAST_SIZE ? [most] : [...sizesUpTo(Math.floor(most / 4)), most];
 }
 
-function addRow(name, side, n, milliseconds, isRight) {
-  const cells = [
-    name, side, milliseconds.toFixed(3), (n / milliseconds / 1000).toFixed(1), isRight ? "right" : "WRONG"
-  ];
-  const row = document.querySelector("tbody").insertRow();
+/** @type {(name: string, n: number, milliseconds: number, isRight: boolean) => void} */
+function addRow(name, n, milliseconds, isRight) {
+  const rate = (n / milliseconds / 1000).toFixed(1);
+  const cells = [name, String(n), milliseconds.toFixed(4), rate, isRight ? "right" : "WRONG"];
+  const row = /** @type {HTMLTableSectionElement} */ (find("tbody")).insertRow();
   row.classList.toggle("wrong", !isRight);
   for (const text of cells) row.insertCell().textContent = text;
   console.log(cells.join(" | "));
-  return isRight;
 }
 
-async function runCases(asked) {
-  const {device, sides} = await openDevice();
-  const n = Number(asked);
-  const most = device.limits.maxStorageBufferBindingSize / 4;
-  if (!Number.isInteger(n) || n < 1 || n > most)
-    throw new Error(`Items is ${asked}, but must be a whole number from 1 to ${most}.`);
+/** @type {(asked: string, isPlain: boolean) => Promise<boolean[]>} */
+async function runCases(asked, isPlain) {
+  const adapter = await requestAdapter();
+  const device = await adapter.requestDevice(isPlain ? {} : deviceDescriptor(adapter));
+  const most = Number(asked);
+  const limit = Math.min(Math.floor(device.limits.maxStorageBufferBindingSize / 16) * 4, 2 ** 28);
+  if (!Number.isInteger(most) || most < 1 || most > limit)
+    throw new Error(`Items is ${asked}, but must be a whole number from 1 to ${limit}.`);
+
+  const gpu = new Context(device);
+  find("#adapter").textContent =
+    `${adapter.info.vendor} ${adapter.info.architecture}, ${gpu.usesSubgroups ? "with" : "without"} subgroups, ` +
+    `and ${device.limits.maxComputeWorkgroupStorageSize / 1024} KiB of workgroup memory`;
+  console.log(find("#adapter").textContent);
 
   device.pushErrorScope("validation");
-  const plain = new Kernels(device, sides.at(-1));
-  const upload = (items) => {
-    const buffer = plain.storage(items.length);
-    device.queue.writeBuffer(buffer, 0, items);
-    return buffer;
-  };
+  const { output, cases } = makeCases(device, most);
   const verdicts = [];
-  const measure = async (name, side, record, outputs, expected) => {
-    await submit(device, record);
-    const milliseconds = await millisecondsPerCall(device, record);
-    const matches = await Promise.all(outputs.map((buffer, i) => holds(device, buffer, expected[i])));
-    verdicts.push(addRow(name, side, n, milliseconds, matches.every(Boolean)));
-    for (const buffer of outputs) buffer.destroy();
-  };
-
-  const counting = Uint32Array.from({length: n}, (_, i) => i + 1);
-  const [source, copy] = [upload(counting), plain.storage(n)];
-  await measure(
-      "buffer copy", "", (encoder) => encoder.copyBufferToBuffer(source, 0, copy, 0, 4 * n), [copy],
-      [counting]);
-  for (const {name, expected, prepare} of makeCases(n, upload)) {
-    for (const side of sides) {
-      const outputs = expected.map(({length}) => plain.storage(length));
-      const record = await prepare(new Kernels(device, side), outputs);
-      await measure(name, side.native ? "native" : "emulated", record, outputs, expected);
+  /** @type {import("./plot.js").Series[]} */
+  const series = [];
+  for (const one of cases) {
+    /** @type {import("./plot.js").Series["points"]} */
+    const points = [];
+    series.push({ name: one.name, points });
+    for (const n of sizesUpTo(one.most)) {
+      const expected = one.expected(n);
+      const record = one.recorder(gpu, n);
+      await submit(device, (encoder) => encoder.clearBuffer(output, 0, 4 * n));
+      await submit(device, record);
+      const milliseconds = await millisecondsPerCall(device, record);
+      const isRight = firstDifference(await download(device, output, expected.length), expected) === -1;
+      verdicts.push(isRight);
+      addRow(one.name, n, milliseconds, isRight);
+      points.push({ n, itemsPerSecond: (1000 * n) / milliseconds });
+      plot(find("svg"), series);
     }
   }
   const rejected = await device.popErrorScope();
@@ -99,21 +87,23 @@ async function runCases(asked) {
   return verdicts;
 }
 
+/** @type {(text: string, isGood: boolean) => void} */
 function finish(text, isGood) {
-  const status = document.querySelector("#status");
-  status.textContent = text;
-  status.classList.toggle("wrong", !isGood);
+  find("#status").textContent = text;
+  find("#status").classList.toggle("wrong", !isGood);
   console.log(`Finished: ${text}`);
 }
 
-const field = document.querySelector("[name=items]");
-const asked = new URLSearchParams(location.search).get("items") ?? field.value;
-field.value = asked;
-document.querySelector("#status").textContent = "Running…";
+const query = new URLSearchParams(location.search);
+const [items, plain] = document.querySelectorAll("input");
+const asked = query.get("items") ?? items.value;
+items.value = asked;
+plain.checked = query.has("plain");
+find("#status").textContent = "Running…";
 try {
-  const verdicts = await runCases(asked);
+  const verdicts = await runCases(asked, plain.checked);
   const failed = verdicts.filter((isRight) => !isRight).length;
   finish(`${verdicts.length - failed} passed, ${failed} failed`, failed === 0);
 } catch (fault) {
-  finish(fault.message, false);
+  finish(/** @type {Error} */ (fault).message, false);
 }

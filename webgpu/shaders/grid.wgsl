@@ -1,20 +1,35 @@
 // What every kernel shares: its tile, and the means to agree that a missing tile's work must be done again.
+//
+// The planners learn the bindings, and the fields of Grid and Job, from their declarations. So each has a
+// line to itself, and every field but a Job's grid is a u32. A field that a planner does not name is zero.
+// include constants.wgsl
 
-const WARPS = 8u;
 const_assert UP_THREADS == WARPS * UP_LANES;
 const_assert UP_LANES == (1u << LANE_BITS) && UP_THREADS == (1u << THREAD_BITS);
 
+// It fills a multiple of 16 bytes, as a uniform struct must.
 struct Grid {
+  // The arguments of an indirect dispatch.
+  columns: u32,
+  rows: u32,
+  layers: u32,
   items: u32,
   tiles: u32,
+  // How `tiles` follows a length on the device. A grid with no tile_items does not.
+  tile_items: u32,
+  most_tiles: u32,
   patience: u32,
   last_tile_first: u32,
+  // No compiler can know that this is zero.
+  zero: u32,
+  spare: u32,
+  second_spare: u32,
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var<storage, read_write> fallbacks: atomic<u32>;
 // Zero means that nothing is published. Atomics are relaxed, so each word carries its own state.
-@group(0) @binding(2) var<storage, read_write> cells: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> tile_states: array<atomic<u32>>;
 
 var<workgroup> highest_bid: atomic<u32>;
 var<workgroup> winning_bid: u32;

@@ -23,8 +23,10 @@ std::string context::subgroup_source(int threads) const {
     detail::fail("subgroup_source", "threads is " + std::to_string(threads) +
                                         ", but must be a power of two no less than " + std::to_string(lanes));
   }
-  return detail::shader_source(uses_subgroups(), lanes, threads).text();
+  return detail::expand(device_->subgroup_layer(threads));
 }
+
+bool context::check_errors() { return device_->errors.check(); }
 
 WGPUBuffer context::fallback_counter() const { return device_->fallback_counter(); }
 

@@ -3,48 +3,42 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <map>
-#include <upsweep/core/error.hpp>
 #include <upsweep/webgpu/context.hpp>
 #include <vector>
 
+#include "errors.hpp"
 #include "handle.hpp"
-#include "shader_source.hpp"
+#include "shader.hpp"
 
 namespace upsweep::webgpu::detail {
-
-inline constexpr std::uint32_t warps_per_workgroup = 8;
 
 constexpr int exponent_of(std::uint32_t power_of_two) {
   return power_of_two <= 1 ? 0 : 1 + exponent_of(power_of_two / 2);
 }
 
-[[noreturn]] void fail(const char* verb, const std::string& message,
-                       error_kind kind = error_kind::bad_argument);
+struct kernel_recipe {
+  const char* entry_point;
+  // Declarations and includes.
+  std::string source;
+  // It goes first and is not expanded, so that an error in it has the user's line numbers.
+  std::string users_source{};
+};
 
 struct kernel {
   owned<WGPUComputePipeline> pipeline;
   owned<WGPUBindGroupLayout> layout;
-};
-
-// After the job, the counter and the cells, a kernel binds its inputs and then its outputs.
-struct kernel_recipe {
-  const char* entry_point;
-  std::uint32_t inputs;
-  std::uint32_t outputs;
-  // With the entry point, this names all that the source depends on.
-  std::string variant;
-  std::function<std::string()> source;
-  bool has_users_code = false;
+  std::vector<binding> bindings;
+  std::vector<std::string> job_fields;
 };
 
 enum class scratch_use : std::uint8_t {
-  cells,
+  tile_states,
   first_copy,
   second_copy,
   spare_keys,
   spare_values,
+  result,
   no_input,
   no_output,
   count
@@ -54,40 +48,43 @@ class device {
  public:
   device(WGPUDevice handle, const context_options& chosen);
 
-  const context_options options;
   const WGPULimits limits;
+  // Its lanes are never zero.
+  const context_options options;
   const bool uses_subgroups;
   owned<WGPUCommandEncoder> encoder;
+  error_scopes errors;
 
   WGPUDevice get() const { return handle_.get(); }
   WGPUBuffer fallback_counter() const { return fallback_counter_.get(); }
-  std::uint32_t threads() const { return warps_per_workgroup * options.lanes; }
+  std::uint32_t threads() const { return threads_; }
   int thread_bits() const { return exponent_of(threads()); }
 
+  // A row is a word for each thread.
+  bool has_workgroup_memory(std::uint32_t rows) const;
   // Some implementations leave this unchecked. `option` is the one that asks for so much.
-  void require_workgroup_memory(const char* verb, const char* option, std::uint32_t words) const;
+  void require_workgroup_memory(const char* verb, const char* option, std::uint32_t rows) const;
 
-  // The part that all kernels begin with.
-  shader_source common_source() const;
+  // Not yet expanded.
+  std::string subgroup_layer(std::uint32_t threads) const;
 
-  const kernel& compile(const char* verb, const kernel_recipe& recipe);
+  std::shared_ptr<const kernel> compile(const char* verb, const kernel_recipe& recipe);
 
   // Calls can share these, since a queue runs one call's commands after another's.
-  WGPUBuffer scratch(const char* verb, scratch_use use, std::uint64_t bytes);
+  std::shared_ptr<WGPUBufferImpl> scratch(const char* verb, scratch_use use, std::uint64_t bytes);
 
-  owned<WGPUBuffer> make_buffer(const char* verb, std::uint64_t bytes, WGPUBufferUsage usage,
-                                bool is_mapped = false);
-
-  // Throws whatever the device reports during `work`, which the user's error handlers then never see. The
-  // error has this `kind`, unless memory ran out.
-  void guard(const char* verb, error_kind kind, const std::string& failure,
-             const std::function<void()>& work);
+  owned<WGPUBuffer> make_buffer(
+      const char* verb, std::uint64_t bytes, WGPUBufferUsage usage, bool is_mapped,
+      const std::function<void()>& forget = [] {});
 
  private:
+  std::uint32_t workgroup_bytes(std::uint32_t rows) const;
+
+  std::uint32_t threads_;
   owned<WGPUDevice> handle_;
   owned<WGPUBuffer> fallback_counter_;
-  std::array<owned<WGPUBuffer>, static_cast<std::size_t>(scratch_use::count)> scratch_;
-  std::map<std::string, kernel> kernels_;
+  std::array<std::shared_ptr<WGPUBufferImpl>, static_cast<std::size_t>(scratch_use::count)> scratch_;
+  std::map<std::string, std::shared_ptr<const kernel>> kernels_;
 };
 
 }  // namespace upsweep::webgpu::detail

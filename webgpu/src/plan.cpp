@@ -7,19 +7,16 @@ namespace {
 
 using std::to_string;
 
-// A sort's cell has 30 bits for a count.
-constexpr std::int64_t most_items = (std::int64_t{1} << 30) - 1;
-constexpr std::uint32_t job_words = 12;
-constexpr std::uint32_t copied_words_per_thread = 8;
-
-std::uint32_t checked_items(const char* verb, extent n, const WGPULimits& limits) {
-  const std::int64_t items = n.checked(verb, "n");
+std::uint32_t checked_items(const char* verb, const length& n, const WGPULimits& limits) {
+  const char* const name = n.count ? "capacity" : "n";
+  const std::int64_t items = n.capacity.checked(verb, name);
+  const std::string asked = name + (" is " + to_string(items));
   if (static_cast<std::uint64_t>(items) > limits.maxStorageBufferBindingSize / 4) {
-    fail(verb, "n is " + to_string(items) + ", but the device's maxStorageBufferBindingSize of " +
+    fail(verb, asked + ", but the device's maxStorageBufferBindingSize of " +
                    to_string(limits.maxStorageBufferBindingSize) + " bytes allows only " +
                    to_string(limits.maxStorageBufferBindingSize / 4) + " items");
   }
-  if (items > most_items) fail(verb, "n is " + to_string(items) + ", but must be below 2^30 on WebGPU");
+  if (items > constant("MOST_ITEMS")) fail(verb, asked + ", but must be below 2^30 on WebGPU");
   return static_cast<std::uint32_t>(items);
 }
 
@@ -36,22 +33,29 @@ std::string describe_overlap(const range& out, const range& other) {
          to_string(static_cast<std::int64_t>(out.offset - other.offset)) + " bytes from it, but ";
 }
 
+std::uint32_t job_words() { return constant("WIDEST_ALIGNMENT") / 4; }
+
 }  // namespace
 
-plan::plan(const char* verb, context& gpu, extent n)
-    : verb_(verb), gpu_(gpu.internals()), items_(checked_items(verb, n, gpu_.limits)) {
+plan::plan(const char* verb, context& gpu, const length& n)
+    : verb_(verb),
+      gpu_(gpu.internals()),
+      items_(checked_items(verb, n, gpu_.limits)),
+      is_count_signed_(n.is_signed) {
+  gpu_.errors.begin_call();
   if (!gpu_.encoder) reject("the context has no encoder; call record_into first");
+  if (n.count) count_ = check_word(*n.count);
 }
 
-range plan::check(const argument& given, std::uint64_t words) const {
+range plan::checked(const argument& given, std::uint64_t words, std::uint64_t alignment) const {
   if (words == 0) return {};
   const std::string name = given.name;
   if (given.buffer == nullptr) reject(name + " is null, but the shape needs " + to_string(words) + " items");
   if ((wgpuBufferGetUsage(given.buffer) & WGPUBufferUsage_Storage) == 0)
     reject(name + " is in a buffer that lacks WGPUBufferUsage_Storage");
-  if (given.offset % gpu_.limits.minStorageBufferOffsetAlignment != 0) {
+  if (given.offset % alignment != 0) {
     reject(name + " has offset " + to_string(given.offset) + ", but the device needs a multiple of " +
-           to_string(gpu_.limits.minStorageBufferOffsetAlignment) + " bytes");
+           to_string(alignment) + " bytes");
   }
   const std::uint64_t bytes = wgpuBufferGetSize(given.buffer);
   const std::uint64_t held = (bytes - std::min(bytes, given.offset)) / 4;
@@ -59,6 +63,12 @@ range plan::check(const argument& given, std::uint64_t words) const {
     reject(name + " holds " + to_string(held) + " items, but the shape needs " + to_string(words));
   return {given.name, given.buffer, given.offset, words};
 }
+
+range plan::check(const argument& given, std::uint64_t words) const {
+  return checked(given, words, gpu_.limits.minStorageBufferOffsetAlignment);
+}
+
+range plan::check_word(const argument& given) const { return checked(given, 1, 4); }
 
 void plan::require_apart(const range& out, std::initializer_list<range> others) const {
   for (const range& other : others)
@@ -70,86 +80,149 @@ void plan::require_same_or_apart(const range& out, const range& in) const {
     reject(describe_overlap(out, in) + "must be the very same items or apart");
 }
 
-range plan::scratch(scratch_use use, std::uint64_t words) const {
+range plan::scratch(scratch_use use, std::uint64_t words) {
   if (words == 0) return {};
-  return {"scratch", gpu_.scratch(verb_, use, 4 * words), 0, words};
+  return {"scratch", buffers_.emplace_back(gpu_.scratch(verb_, use, 4 * words)).get(), 0, words};
 }
 
-void plan::use_cells(std::uint64_t words, std::uint64_t cleared) {
-  cells_ = scratch(scratch_use::cells, words);
+void plan::use_tile_states(std::uint64_t words, std::uint64_t cleared) {
+  tile_states_ = scratch(scratch_use::tile_states, words);
   cleared_words_ = cleared;
+}
+
+range plan::binding_to(const range& word) const {
+  const std::uint64_t before = word.offset % gpu_.limits.minStorageBufferOffsetAlignment;
+  return {word.name, word.buffer, word.offset - before, before / 4 + 1};
+}
+
+// The copy ends where `to` does.
+void plan::add_copy(const grid& shape, const range& from, const range& to) {
+  add({"copy", include("copy.wgsl")}, shape, {{"skip", to.words - from.words}},
+      {{"source", from}, {"destination", to}});
 }
 
 range plan::unshared(const range& in, std::initializer_list<range> outputs, scratch_use room) {
   if (std::none_of(outputs.begin(), outputs.end(), [&](const range& out) { return share_a_buffer(in, out); }))
     return in;
-  const auto source = [&] {
-    return gpu_.common_source().number("WORDS", copied_words_per_thread).files({"copy.wgsl"}).text();
-  };
   const range copy = scratch(room, items_);
-  add({"copy", 1, 1, "", source}, divide_up(items_, copied_words_per_thread * gpu_.threads()), {},
-      {in, copy});
+  add_copy(tiles_of(constant("COPIED_WORDS") * gpu_.threads()), in, copy);
   return copy;
 }
 
-void plan::add(const kernel_recipe& recipe, std::uint32_t tiles, std::initializer_list<std::uint32_t> job,
-               std::initializer_list<range> inputs_then_outputs) {
+range plan::result_for(const range& word) {
+  if (binding_to(word).words == 1) return word;
+  copied_result_ = word;
+  return scratch(scratch_use::result, 1);
+}
+
+grid plan::tiles_of(std::uint32_t tile_items, std::uint32_t most_tiles) const {
+  return {items_, std::clamp(divide_up(items_, tile_items), 1U, most_tiles), tile_items};
+}
+
+plan::dispatch plan::prepare(const kernel_recipe& recipe, const grid& shape, job_fields job,
+                             bound_ranges bound) {
   const std::uint32_t widest = gpu_.limits.maxComputeWorkgroupsPerDimension;
-  const std::uint32_t rows = (tiles - 1) / widest + 1;
+  const std::uint32_t rows = (shape.tiles - 1) / widest + 1;
   if (rows > widest) {
-    reject("n is " + to_string(items_) + ", which needs " + to_string(tiles) +
+    reject("n is " + to_string(items_) + ", which needs " + to_string(shape.tiles) +
            " workgroups, but the device's maxComputeWorkgroupsPerDimension is " + to_string(widest));
   }
-  dispatch step{&gpu_.compile(verb_, recipe), divide_up(tiles, rows), rows, {}, {}};
-  step.job = {items_, tiles, static_cast<std::uint32_t>(gpu_.options.patience), gpu_.options.last_tile_first};
-  step.job.insert(step.job.end(), job);
-  for (const range& given : inputs_then_outputs) {
-    // A binding cannot be empty.
-    const bool is_input = step.bound.size() < recipe.inputs;
-    step.bound.push_back(
-        given.words != 0 ? given : scratch(is_input ? scratch_use::no_input : scratch_use::no_output, 4));
+  job.insert({{"columns", divide_up(shape.tiles, rows)},
+              {"rows", rows},
+              {"layers", 1},
+              {"items", shape.items},
+              {"tiles", shape.tiles},
+              {"tile_items", shape.tile_items},
+              {"most_tiles", shape.tiles},
+              {"patience", gpu_.options.patience},
+              {"last_tile_first", gpu_.options.last_tile_first}});
+  bound.insert({{"fallbacks", {"", gpu_.fallback_counter(), 0, 1}}, {"tile_states", tile_states_}});
+
+  auto runs = gpu_.compile(verb_, recipe);
+  for (const binding& declared : runs->bindings) {
+    // A binding cannot be empty. No kernel leaves out more than one output.
+    range& given = bound[declared.name];
+    if (given.words == 0 && declared.kind != binding_kind::uniform)
+      given =
+          scratch(declared.kind == binding_kind::input ? scratch_use::no_input : scratch_use::no_output, 4);
   }
-  dispatches_.push_back(std::move(step));
+  return {std::move(runs), std::move(job), std::move(bound)};
+}
+
+void plan::add(const kernel_recipe& recipe, const grid& shape, job_fields job, bound_ranges bound) {
+  dispatches_.push_back(prepare(recipe, shape, std::move(job), std::move(bound)));
+}
+
+// Each call has its own jobs: a write through the queue would overtake calls that are not yet submitted.
+range plan::upload_jobs(const std::vector<dispatch>& steps) {
+  const std::uint64_t stride = job_words();
+  const std::uint64_t words = stride * steps.size();
+  constexpr auto usage = WGPUBufferUsage_Uniform | WGPUBufferUsage_Storage | WGPUBufferUsage_Indirect;
+  WGPUBuffer jobs = buffers_.emplace_back(gpu_.make_buffer(verb_, 4 * words, usage, true)).get();
+  auto* mapped = static_cast<std::uint32_t*>(wgpuBufferGetMappedRange(jobs, 0, 4 * words));
+  if (mapped == nullptr) fail(verb_, "the device cannot map a buffer", error_kind::no_memory);
+  for (const dispatch& step : steps) {
+    std::uint32_t* word = mapped;
+    for (const std::string& name : step.runs->job_fields) {
+      const auto field = step.job.find(name);
+      *word++ = field == step.job.end() ? 0 : field->second;
+    }
+    mapped += stride;
+  }
+  wgpuBufferUnmap(jobs);
+  return {"", jobs, 0, words};
 }
 
 owned<WGPUBindGroup> plan::bind(const dispatch& step, const range& job) const {
-  std::vector<range> bound{job, {"", gpu_.fallback_counter(), 0, 1}, cells_};
-  bound.insert(bound.end(), step.bound.begin(), step.bound.end());
   std::vector<WGPUBindGroupEntry> entries;
-  entries.reserve(bound.size());
-  for (const range& one : bound) {
-    entries.push_back({nullptr, static_cast<std::uint32_t>(entries.size()), one.buffer, one.offset,
-                       4 * one.words, nullptr, nullptr});
+  for (const binding& declared : step.runs->bindings) {
+    const range& one = declared.kind == binding_kind::uniform ? job : step.bound.at(declared.name);
+    entries.push_back({nullptr, declared.index, one.buffer, one.offset, 4 * one.words, nullptr, nullptr});
   }
   const WGPUBindGroupDescriptor group{nullptr, view_of(verb_), step.runs->layout.get(), entries.size(),
                                       entries.data()};
   return own(wgpuDeviceCreateBindGroup(gpu_.get(), &group));
 }
 
-void plan::record() const {
-  // Each call has its own jobs: a write through the queue would overtake calls that are not yet submitted.
-  const std::uint64_t stride = std::max(gpu_.limits.minUniformBufferOffsetAlignment, 64U);
-  const std::uint64_t bytes = stride * dispatches_.size();
-  const auto jobs = gpu_.make_buffer(verb_, bytes, WGPUBufferUsage_Uniform, true);
-  auto* mapped = static_cast<std::uint32_t*>(wgpuBufferGetMappedRange(jobs.get(), 0, bytes));
-  for (std::size_t i = 0; i < dispatches_.size(); ++i)
-    std::copy(dispatches_[i].job.begin(), dispatches_[i].job.end(), mapped + i * stride / 4);
-  wgpuBufferUnmap(jobs.get());
+void plan::record() {
+  if (copied_result_.words != 0)
+    add_copy({1, 1}, scratch(scratch_use::result, 1), binding_to(copied_result_));
+
+  const range jobs = upload_jobs(dispatches_);
+  std::vector<range> job_of;
+  const std::uint32_t stride = job_words();
+  for (std::uint64_t word = 0; word < jobs.words; word += stride)
+    job_of.push_back(jobs.from(word).first(stride));
+
+  const bool is_on_device = count_.words != 0;
+  if (is_on_device) {
+    const range count = binding_to(count_);
+    const dispatch fit = prepare({"fit_grids", include("length.wgsl")}, {items_, 1},
+                                 {{"count_word", count.words - 1},
+                                  {"is_signed", is_count_signed_},
+                                  {"most_columns", gpu_.limits.maxComputeWorkgroupsPerDimension}},
+                                 {{"count", count}, {"jobs", jobs}});
+    job_of.insert(job_of.begin(), upload_jobs({fit}));
+    dispatches_.insert(dispatches_.begin(), fit);
+  }
 
   std::vector<owned<WGPUBindGroup>> groups;
-  gpu_.guard(verb_, error_kind::bad_argument, "the device rejects a buffer", [&] {
-    for (const dispatch& step : dispatches_)
-      groups.push_back(bind(step, {"", jobs.get(), groups.size() * stride, job_words}));
+  gpu_.errors.guard(gpu_.get(), {verb_, "the device rejects a buffer", error_kind::bad_argument}, [&] {
+    for (const dispatch& step : dispatches_) groups.push_back(bind(step, job_of[groups.size()]));
   });
 
-  wgpuCommandEncoderClearBuffer(gpu_.encoder.get(), cells_.buffer, 0, 4 * cleared_words_);
+  wgpuCommandEncoderClearBuffer(gpu_.encoder.get(), tile_states_.buffer, 0, 4 * cleared_words_);
   const WGPUComputePassDescriptor named{nullptr, view_of(verb_), nullptr};
   const auto pass = own(wgpuCommandEncoderBeginComputePass(gpu_.encoder.get(), &named));
   for (std::size_t i = 0; i < dispatches_.size(); ++i) {
-    const dispatch& step = dispatches_[i];
-    wgpuComputePassEncoderSetPipeline(pass.get(), step.runs->pipeline.get());
+    const job_fields& job = dispatches_[i].job;
+    wgpuComputePassEncoderSetPipeline(pass.get(), dispatches_[i].runs->pipeline.get());
     wgpuComputePassEncoderSetBindGroup(pass.get(), 0, groups[i].get(), 0, nullptr);
-    wgpuComputePassEncoderDispatchWorkgroups(pass.get(), step.columns, step.rows, 1);
+    if (is_on_device && job.at("tile_items") != 0) {
+      wgpuComputePassEncoderDispatchWorkgroupsIndirect(pass.get(), job_of[i].buffer, job_of[i].offset);
+    } else {
+      wgpuComputePassEncoderDispatchWorkgroups(pass.get(), job.at("columns"), job.at("rows"), 1);
+    }
   }
   wgpuComputePassEncoderEnd(pass.get());
 }

@@ -20,50 +20,76 @@ struct range {
 
 constexpr std::uint32_t divide_up(std::uint32_t a, std::uint32_t b) { return (a + b - 1) / b; }
 
+struct grid {
+  std::uint32_t items;
+  std::uint32_t tiles;
+  // If it is not zero, the grid follows a length on the device.
+  std::uint32_t tile_items = 0;
+};
+
+// Both go by the names in the shader.
+using job_fields = std::map<std::string_view, std::uint32_t>;
+using bound_ranges = std::map<std::string_view, range>;
+
 class plan {
  public:
-  plan(const char* verb, context& gpu, extent n);
+  plan(const char* verb, context& gpu, const length& n);
 
   const char* verb() const { return verb_; }
   device& gpu() const { return gpu_; }
+  // The capacity, where the length is on the device.
   std::uint32_t items() const { return items_; }
   [[noreturn]] void reject(const std::string& message) const { fail(verb_, message); }
 
   range check(const argument& given, std::uint64_t words) const;
+  // A count or a total, which may be any word of its buffer.
+  range check_word(const argument& given) const;
   void require_apart(const range& out, std::initializer_list<range> others) const;
   void require_same_or_apart(const range& out, const range& in) const;
 
-  range scratch(scratch_use use, std::uint64_t words) const;
+  range scratch(scratch_use use, std::uint64_t words);
 
-  // The call's cells, of which the first `cleared` words start as zero.
-  void use_cells(std::uint64_t words, std::uint64_t cleared);
+  // The first `cleared` words start as zero.
+  void use_tile_states(std::uint64_t words, std::uint64_t cleared);
 
   // A dispatch cannot bind a buffer as an input and as an output, so such an input gives way to a copy.
   range unshared(const range& in, std::initializer_list<range> outputs, scratch_use room);
 
-  // `job` is what follows the grid in the kernel's Job.
-  void add(const kernel_recipe& recipe, std::uint32_t tiles, std::initializer_list<std::uint32_t> job,
-           std::initializer_list<range> inputs_then_outputs);
+  // Where a kernel should write `word`. If no binding can start there, the call ends with a copy.
+  range result_for(const range& word);
 
-  void record() const;
+  // At least one tile, even for no items.
+  grid tiles_of(std::uint32_t tile_items, std::uint32_t most_tiles = ~0U) const;
+
+  void add(const kernel_recipe& recipe, const grid& shape, job_fields job, bound_ranges bound);
+
+  void record();
 
  private:
   struct dispatch {
-    const kernel* runs;
-    std::uint32_t columns;
-    std::uint32_t rows;
-    std::vector<std::uint32_t> job;
-    std::vector<range> bound;
+    std::shared_ptr<const kernel> runs;
+    job_fields job;
+    bound_ranges bound;
   };
 
+  range checked(const argument& given, std::uint64_t words, std::uint64_t alignment) const;
+  // From the last place before `word` where a binding can start, to its end.
+  range binding_to(const range& word) const;
+  void add_copy(const grid& shape, const range& from, const range& to);
+  dispatch prepare(const kernel_recipe& recipe, const grid& shape, job_fields job, bound_ranges bound);
+  range upload_jobs(const std::vector<dispatch>& steps);
   owned<WGPUBindGroup> bind(const dispatch& step, const range& job) const;
 
   const char* verb_;
   device& gpu_;
   std::uint32_t items_;
-  range cells_;
+  range count_;
+  bool is_count_signed_;
+  range tile_states_;
   std::uint64_t cleared_words_ = 0;
+  range copied_result_;
   std::vector<dispatch> dispatches_;
+  std::vector<std::shared_ptr<WGPUBufferImpl>> buffers_;
 };
 
 }  // namespace upsweep::webgpu::detail

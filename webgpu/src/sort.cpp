@@ -7,8 +7,6 @@ namespace upsweep::webgpu::detail {
 namespace {
 
 constexpr int key_bits = 32;
-constexpr int counted_keys_per_thread = 8;
-constexpr std::uint32_t most_counting_workgroups = 1024;
 
 struct bit_range {
   int begin;
@@ -48,32 +46,26 @@ std::uint32_t last_key(const sort_call& given) {
   return given.by.is_descending ? minus_infinity : nan;
 }
 
-kernel_recipe recipe_for(const device& gpu, const char* entry_point, bool is_pass, bool floats, bool pairs) {
-  const auto source = [&gpu, is_pass, floats, pairs] {
-    shader_source text = gpu.common_source();
-    text.number("KEYS", is_pass ? gpu.options.sort_keys_per_thread : counted_keys_per_thread)
-        .number("MOST_PASSES", passes_for(gpu, key_bits))
-        .flag("FLOAT_KEYS", floats)
-        .flag("PAIRS", pairs);
-    if (is_pass) return text.files({"sort/digits.wgsl", "sort/look_back.wgsl", "sort/pass.wgsl"}).text();
-    return text.files({"sort/digits.wgsl", "sort/histogram.wgsl"}).text();
-  };
-  const std::string variant = std::string(floats ? "float" : "integer") + (pairs ? " pairs" : " keys");
-  return {entry_point, is_pass ? 2U : 1U, is_pass ? 2U : 0U, variant, source};
+std::uint32_t keys_per_thread(const plan& call) {
+  const auto rows_for = [](std::uint32_t keys) { return keys + constant("SORT_SPARE_ROWS"); };
+  std::uint32_t keys = call.gpu().options.sort_keys_per_thread;
+  if (keys == 0) {
+    keys = constant("SORT_BEST_KEYS");
+    while (keys > constant("SORT_LEAST_KEYS") && !call.gpu().has_workgroup_memory(rows_for(keys))) --keys;
+  }
+  call.gpu().require_workgroup_memory(call.verb(), "sort_keys_per_thread", rows_for(keys));
+  return keys;
 }
 
 void run_passes(plan& call, const sort_call& given, const bit_range& bits, columns from, const columns& out) {
   const device& gpu = call.gpu();
-  const bool floats = given.type == item_type::f32;
-  const int width = gpu.thread_bits();
   // An empty range of bits still has to move the keys.
   const std::uint32_t passes = std::max(passes_for(gpu, bits.end - bits.begin), 1U);
-  const std::uint32_t tile_keys = gpu.options.sort_keys_per_thread * gpu.threads();
-  gpu.require_workgroup_memory(call.verb(), "sort_keys_per_thread", tile_keys + gpu.threads());
-  const std::uint32_t tiles = divide_up(call.items(), tile_keys);
-  const std::uint64_t starts = passes_for(gpu, key_bits) * gpu.threads();
-  const std::uint64_t table = std::uint64_t{tiles} * gpu.threads();
-  call.use_cells(starts + 2 * table, starts + table);
+  const std::uint32_t most_passes = passes_for(gpu, key_bits);
+  const std::uint32_t keys = keys_per_thread(call);
+  const grid shape = call.tiles_of(keys * gpu.threads());
+  const std::uint64_t starts = most_passes * gpu.threads();
+  call.use_tile_states(starts + std::uint64_t{2} * shape.tiles * gpu.threads(), starts);
 
   // The passes take turns between `out` and the spare arrays, and end in `out`.
   const auto spare = [&](scratch_use use, const range& like) {
@@ -85,17 +77,29 @@ void run_passes(plan& call, const sort_call& given, const bit_range& bits, colum
   from = {call.unshared(from.keys, {first.keys, first.values}, scratch_use::first_copy),
           call.unshared(from.values, {first.keys, first.values}, scratch_use::second_copy)};
 
-  const std::uint32_t flip = flipped_bits(given);
-  const auto begin = static_cast<std::uint32_t>(bits.begin);
-  call.add(recipe_for(gpu, "count_digits", false, floats, false), std::min(tiles, most_counting_workgroups),
-           {flip, begin, low_bits(bits.end - bits.begin)}, {from.keys});
-  call.add(recipe_for(gpu, "find_starts", false, false, false), passes, {}, {from.keys});
+  const std::string digits = number("KEYS", keys) + number("MOST_PASSES", most_passes) +
+                             flag("FLOAT_KEYS", given.type == item_type::f32);
+  const auto job_for = [&](std::uint32_t pass) {
+    const int shift = bits.begin + static_cast<int>(pass) * gpu.thread_bits();
+    return job_fields{{"flip", flipped_bits(given)},
+                      {"shift", shift},
+                      {"mask", low_bits(bits.end - shift)},
+                      {"pass_index", pass},
+                      {"padding", last_key(given)}};
+  };
+  const std::string counting = digits + include("sort/histogram.wgsl");
+  call.add({"count_digits", counting},
+           call.tiles_of(constant("COUNTED_KEYS") * gpu.threads(), constant("MOST_COUNTING_WORKGROUPS")),
+           job_for(0), {{"keys_in", from.keys}});
+  call.add({"find_starts", counting}, {0, passes}, {}, {});
   for (std::uint32_t pass = 0; pass < passes; ++pass) {
-    const std::uint32_t shift = begin + pass * width;
     const columns& to = turns[(passes - 1 - pass) % 2];
-    call.add(recipe_for(gpu, "sort_pass", true, floats, given.values.has_value()), tiles,
-             {flip, shift, low_bits(bits.end - static_cast<int>(shift)), pass, last_key(given)},
-             {from.keys, from.values, to.keys, to.values});
+    call.add({"sort_pass", digits + flag("PAIRS", given.values.has_value()) + include("sort/pass.wgsl")},
+             shape, job_for(pass),
+             {{"keys_in", from.keys},
+              {"values_in", from.values},
+              {"keys_out", to.keys},
+              {"values_out", to.values}});
     from = to;
   }
   call.record();

@@ -5,19 +5,6 @@ namespace {
 
 using up::ascending;
 
-void expect_error(const std::function<void()>& call, std::initializer_list<const char*> pieces,
-                  up::error_kind kind = up::error_kind::bad_argument) {
-  try {
-    call();
-    ADD_FAILURE() << "nothing was thrown in place of: " << *pieces.begin();
-  } catch (const up::error& fault) {
-    const std::string message = fault.what();
-    EXPECT_EQ(fault.kind(), kind) << message;
-    for (const char* piece : pieces)
-      EXPECT_NE(message.find(piece), std::string::npos) << message << "\nlacks: " << piece;
-  }
-}
-
 struct bad_input : testing::Test {
   station& at = usual();
   up::webgpu::context& gpu = at.gpu;
@@ -63,6 +50,15 @@ TEST_F(bad_input, a_null_buffer_a_destroyed_one_or_an_odd_offset) {
 
 TEST_F(bad_input, a_negative_size) {
   expect_rejected([&] { up::sort(gpu, in, out, -1); }, {"sort: n is -1, but cannot be negative"});
+}
+
+TEST_F(bad_input, a_length_on_the_device_that_cannot_be_read_or_does_not_fit) {
+  expect_rejected([&] { up::sort(gpu, in, out, up::on_device(flags, -1)); }, {"sort: capacity is -1"});
+  expect_rejected([&] { up::sort(gpu, in, out, up::on_device(flags, 201)); }, {"in holds 200 items"});
+  expect_rejected([&] { up::reduce(gpu, in, out, up::on_device(flags.at_byte(800), 9)); },
+                  {"reduce: the count of on_device holds 0 items"});
+  expect_rejected([&] { up::reduce(gpu, in, out, up::on_device(flags.at_byte(2), 9)); },
+                  {"the count of on_device has offset 2", "multiple of 4"});
 }
 
 TEST_F(bad_input, a_size_past_the_limits_of_the_device) {
@@ -153,11 +149,12 @@ TEST_F(bad_input, a_context_that_is_badly_set_up) {
   expect_error([&] { const up::webgpu::context made(device, {false, 64}); }, {"options.lanes is 64"});
   expect_error([&] { const up::webgpu::context made(device, {false, 32, -1}); }, {"options.patience is -1"});
   expect_error([&] { const up::webgpu::context made(device, {false, 32, 0, false, 48}); },
-               {"must be 16, 32 or 64"});
+               {"must be a power of two from 16 to 64"});
   expect_error([&] { const up::webgpu::context made(device, {false, 32, 0, false, 32, 8}); },
                {"from 12 to 32"});
   const rig small([](WGPULimits& limits) { limits.maxComputeInvocationsPerWorkgroup = 128; });
-  expect_error([&] { const up::webgpu::context made(small.device()); }, {"workgroups of 256", "allows 128"});
+  expect_error([&] { const up::webgpu::context made(small.device(), {false, 32}); },
+               {"workgroups of 256", "allows 128"});
 
   up::webgpu::context fresh(device);
   expect_error([&] { up::sort(fresh, in, out, 1); }, {"sort: the context has no encoder"});

@@ -13,10 +13,8 @@ station& usual() {
 
 std::vector<std::int64_t> telling_sizes() {
   const std::int64_t threads = 8 * settings.options.lanes;
-  const int scanned = settings.options.scan_items_per_thread;
   std::vector<std::int64_t> sizes{0, 1, 2, 3, 4, 5, 33, 255, 256, 257};
-  for (const std::int64_t per_thread :
-       {scanned / 2, scanned, 2 * scanned, settings.options.sort_keys_per_thread})
+  for (const std::int64_t per_thread : {12, 16, 24, 32, 64, 128})
     for (const std::int64_t past : {-1, 0, 1}) sizes.push_back(per_thread * threads + past);
   seeded_random random(threads);
   for (int i = 0; i < 6; ++i) sizes.push_back(random.size_below(usual().device.is_software ? 16 : 21));
@@ -32,6 +30,7 @@ static bool has_gpu() try { return !usual().device.is_software; } catch (const n
 int main(int argc, char** argv) try {
   ::testing::InitGoogleTest(&argc, argv);
   CLI::App app("Tests upsweep::webgpu");
+  settings.options.lanes = 32;
   app.add_flag("--emulate", settings.options.emulate_subgroups, "Leave the adapter's subgroups unused");
   app.add_option("--lanes", settings.options.lanes, "The width of a warp");
   app.add_option("--scan-tile", settings.options.scan_items_per_thread, "Items per thread in a scan");

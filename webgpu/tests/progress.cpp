@@ -1,4 +1,5 @@
 // Devices that keep no promise of progress, or that offer only the least.
+#include "../src/shader.hpp"
 #include "suite.hpp"
 
 namespace {
@@ -37,7 +38,7 @@ TEST(progress, a_single_tile_never_falls_back) {
 
 TEST(limits, other_tile_sizes_give_the_same_bits) {
   auto options = settings.options;
-  options.scan_items_per_thread = 64;
+  options.scan_items_per_thread = 16;
   options.sort_keys_per_thread = 17;
   station at(usual().device, options);
   at.check_scans(random_items<float>(100'003, 1), up::plus{}, up::plus{}, 0.0F, false);
@@ -53,6 +54,16 @@ TEST(limits, the_least_workgroup_memory_and_a_narrow_grid_are_enough) {
   });
   station at(small, {settings.options.emulate_subgroups, settings.options.lanes});
   check_every_verb(at, 19 * 256 * settings.options.lanes - 3, [](const char*) {});
+}
+
+TEST(limits, narrow_workgroups_get_narrow_warps) {
+  const rig small([](WGPULimits& limits) { limits.maxComputeInvocationsPerWorkgroup = 128; });
+  station at(small, {settings.options.emulate_subgroups});
+  at.check_select(random_items<float>(20'011, 1), random_flags(20'011, 2, 2));
+}
+
+TEST(context, has_the_patience_that_the_shaders_name) {
+  EXPECT_EQ(up::webgpu::context_options{}.patience, up::webgpu::detail::constant("DEFAULT_PATIENCE"));
 }
 
 // 256 items in a segmented scan, and 384 in a sort.

@@ -24,6 +24,13 @@ TEST(scan, keeps_the_operands_of_a_users_operator_in_order) {
     usual().check_scans(random_packed_steps(n, n), compose_in_wgsl, compose_on_host, 0x30005U, true);
 }
 
+// Mesa's compiler would fold this operator's constants from one call into the next, and so round only once.
+TEST(scan, keeps_the_order_where_the_compiler_would_regroup_floats) {
+  const up::webgpu::wgsl op{"fn op(earlier: T, later: T) -> T { return earlier * 1.1; }"};
+  const auto on_host = [](float earlier, float /*later*/) { return earlier * 1.1F; };
+  usual().check_scans(random_items<float>(20'011, 2), op, on_host, 0.7F, true);
+}
+
 TEST(reduce, float_sums_have_the_bits_of_the_last_running_sum) {
   for (const std::int64_t n : telling_sizes())
     usual().check_reduce(random_items<float>(n, n), up::plus{}, up::plus{}, 0.0F, false);

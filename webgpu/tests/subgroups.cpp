@@ -58,19 +58,29 @@ TEST(subgroup_layer, gives_the_same_results_for_warps_narrower_and_wider_than_th
   }
 }
 
-// Or else a run that claims to be native might be testing the emulation.
-TEST(subgroup_layer, runs_on_the_subgroups_that_this_run_is_for) {
-  if (settings.subgroup_size == 0) GTEST_SKIP() << "no --subgroup-size was given";
-  const auto size = usual().device.allocate<std::uint32_t>(1);
-  const std::string source = usual().gpu.subgroup_source(threads) + R"(
+std::uint32_t lanes_in_use(int workgroup_size) {
+  const rig& device = usual().device;
+  const up::webgpu::context gpu(device.device(), {settings.options.emulate_subgroups, 4});
+  const auto size = device.allocate<std::uint32_t>(1);
+  const std::string source = gpu.subgroup_source(workgroup_size) + R"(
     @group(0) @binding(0) var<storage, read_write> size: atomic<u32>;
     @compute @workgroup_size(UP_THREADS)
     fn main(group: up_workgroup, invocation: up_invocation) {
       atomicMax(&size, up_join(group, invocation).hardware_lanes);
     })";
-  usual().device.submit(usual().device.shader(source, {size.buffer}));
-  EXPECT_EQ(usual().device.download(size),
-            words{settings.options.emulate_subgroups ? 0 : settings.subgroup_size});
+  device.submit(device.shader(source, {size.buffer}));
+  return device.download(size).front();
+}
+
+// Or else a run that claims to be native might be testing the emulation.
+TEST(subgroup_layer, runs_on_the_subgroups_that_this_run_is_for) {
+  if (settings.subgroup_size == 0) GTEST_SKIP() << "no --subgroup-size was given";
+  EXPECT_EQ(lanes_in_use(threads), settings.options.emulate_subgroups ? 0 : settings.subgroup_size);
+}
+
+TEST(subgroup_layer, leaves_a_subgroup_unused_if_it_is_not_full) {
+  if (lanes_in_use(threads) <= 4) GTEST_SKIP() << "the smallest workgroup fills these subgroups";
+  EXPECT_EQ(lanes_in_use(4), 0);
 }
 
 TEST(context, emulates_on_a_device_without_the_subgroup_feature) {

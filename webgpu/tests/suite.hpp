@@ -21,6 +21,19 @@ template <class T>
   return same_bytes(got.data(), got.size(), expected.data(), expected.size(), sizeof(T));
 }
 
+inline void expect_error(const std::function<void()>& call, std::initializer_list<const char*> pieces,
+                         up::error_kind kind = up::error_kind::bad_argument) {
+  try {
+    call();
+    ADD_FAILURE() << "nothing was thrown in place of: " << *pieces.begin();
+  } catch (const up::error& fault) {
+    const std::string message = fault.what();
+    EXPECT_EQ(fault.kind(), kind) << message;
+    for (const char* piece : pieces)
+      EXPECT_NE(message.find(piece), std::string::npos) << message << "\nlacks: " << piece;
+  }
+}
+
 class station {
  public:
   station(const rig& on, const up::webgpu::context_options& options)

@@ -18,7 +18,7 @@ void exclusive_scan(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<T> 
 }
 
 template <class T, class Op = plus, class Init = detail::no_init>
-void reduce(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<T> out, detail::extent n,
+void reduce(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<T> out, const webgpu::detail::length& n,
             const Op& op = {}, Init init = {}) {
   webgpu::detail::scan<webgpu::detail::scan_kind::reduce>("reduce", gpu, in, out, n, op, init);
 }
@@ -26,7 +26,7 @@ void reduce(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<T> out, det
 // Keeps, in order, the items whose flag is not zero. Entries of `out` past the count are left untouched.
 template <class T, class Flag, class Count>
 void select_flagged(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<Flag> flags,
-                    webgpu::array<T> out, webgpu::array<Count> count, detail::extent n) {
+                    webgpu::array<T> out, webgpu::array<Count> count, const webgpu::detail::length& n) {
   static_assert(std::is_integral_v<Count>, "upsweep: on WebGPU, a count is a uint32_t or an int32_t");
   webgpu::detail::record(
       "select_flagged", gpu,
@@ -36,8 +36,8 @@ void select_flagged(webgpu::context& gpu, webgpu::array<T> in, webgpu::array<Fla
 
 // Ties keep their input order. Among floats, -0 equals +0, and all NaNs tie above infinity.
 template <class Key>
-void sort(webgpu::context& gpu, webgpu::array<Key> in, webgpu::array<Key> out, detail::extent n,
-          sort_order order = ascending) {
+void sort(webgpu::context& gpu, webgpu::array<Key> in, webgpu::array<Key> out,
+          const webgpu::detail::length& n, sort_order order = ascending) {
   webgpu::detail::record(
       "sort", gpu,
       webgpu::detail::sort_call{webgpu::detail::type_of<Key>, {{"in", in}, {"out", out}}, {}, n, order});
@@ -45,7 +45,7 @@ void sort(webgpu::context& gpu, webgpu::array<Key> in, webgpu::array<Key> out, d
 
 template <class Key, class Value>
 void sort_pairs(webgpu::context& gpu, webgpu::array<Key> keys, webgpu::array<Value> values,
-                webgpu::array<Key> keys_out, webgpu::array<Value> values_out, detail::extent n,
+                webgpu::array<Key> keys_out, webgpu::array<Value> values_out, const webgpu::detail::length& n,
                 sort_order order = ascending) {
   const webgpu::detail::in_and_out carried{{"values", values}, {"values_out", values_out}};
   webgpu::detail::record(

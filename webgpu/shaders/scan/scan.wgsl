@@ -1,8 +1,9 @@
 // Scans, flat or segmented, and the reduction that keeps only a scan's last result.
+// include scan/tile.wgsl
 
 // Writable bindings may not overlap, so the output comes in two pieces.
 @group(0) @binding(7) var<storage, read_write> out_vectors: array<vec4<u32>>;
-@group(0) @binding(8) var<storage, read_write> out_last_tile: array<u32>;
+@group(0) @binding(8) var<storage, read_write> out_tail: array<u32>;
 
 fn load_quad(vector: u32, by_words: bool) -> Quad {
   let bits = load_items(vector, by_words);
@@ -27,7 +28,13 @@ fn store(tile: u32, v: u32, results: vec4<u32>) {
     return;
   }
   for (var k = 0u; k < 4u; k++) {  // unroll
-    if 4u * vector + k < job.grid.items { out_last_tile[4u * place_in_tile(v) + k] = results[k]; }
+    if 4u * vector + k < job.grid.items {
+      if tile == job.tail_tile {
+        out_tail[4u * place_in_tile(v) + k] = results[k];
+      } else {
+        out_vectors[vector][k] = results[k];
+      }
+    }
   }
 }
 
@@ -53,6 +60,6 @@ fn reduce(group: up_workgroup, invocation: up_invocation) {
   let last = max(job.grid.items, 1u) - 1u;
   if is_last(tile) & (last / 4u % UP_THREADS == up_rank()) {
     let results = results_of(tile, last / 4u % TILE_VECTORS / UP_THREADS, load_quad(last / 4u, true));
-    out_last_tile[0] = select(results.after[last % 4u], job.init, job.grid.items == 0u);
+    out_tail[0] = select(results.after[last % 4u], job.init, job.grid.items == 0u);
   }
 }

@@ -1,4 +1,5 @@
 // Compaction: a sum of the flags gives each kept item its place. The job's init is 0.
+// include scan/tile.wgsl
 
 @group(0) @binding(7) var<storage, read_write> kept_items: array<u32>;
 @group(0) @binding(8) var<storage, read_write> kept_count: u32;

@@ -1,5 +1,8 @@
 // The tile engine: one read of a tile gives the result before and after each of its items.
 // Threads take turns at vectors of four items. The kernel supplies `load_quad`.
+// include grid.wgsl
+// include scan/tree.wgsl
+// include scan/look_back.wgsl
 
 const TILE_VECTORS = UP_THREADS * VECTORS;
 
@@ -9,6 +12,8 @@ struct Job {
   has_init: u32,
   // Without an init, this is the result of no items.
   init: u32,
+  // The tile at which a scan's output goes on in its second binding.
+  tail_tile: u32,
 }
 
 // The parts of four items.
@@ -133,7 +138,7 @@ fn scan_tile(warp: up_warp, tile: u32, needs_results: bool) {
   workgroupBarrier();
 
   let own_node = node_in_workgroup(warp, own_tree()[1]);
-  if up_rank() == UP_THREADS - 1u { publish(Cell(0u, tile), own_node); }
+  if up_rank() == UP_THREADS - 1u { publish(Subtree(0u, tile), own_node); }
   let tile_node = look_back(warp, tile, needs_results);
   if !needs_results { return; }
 

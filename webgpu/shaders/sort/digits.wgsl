@@ -1,6 +1,7 @@
 // Keys as digits. There is one digit value for each thread of a workgroup, which looks after its counts.
 //
-// `cells` holds the start of each digit value in each pass, and then two tables of tiles' counts.
+// `tile_states` holds the start of each digit value in each pass, and then two tables of tiles' counts.
+// include grid.wgsl
 
 const RADIX = UP_THREADS;
 const TILE_KEYS = UP_THREADS * KEYS;

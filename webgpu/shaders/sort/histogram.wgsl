@@ -1,4 +1,5 @@
 // One read of the keys gives, for every pass, the place where each digit value's keys start.
+// include sort/digits.wgsl
 
 var<workgroup> counts: array<atomic<u32>, MOST_PASSES * RADIX>;
 
@@ -9,12 +10,13 @@ fn count_digits(group: up_workgroup, @builtin(local_invocation_index) thread: u3
   if share >= job.grid.tiles { return; }
   for (var place = thread; place < MOST_PASSES * RADIX; place += RADIX) { atomicStore(&counts[place], 0u); }
   workgroupBarrier();
-  for (var first = share * TILE_KEYS + thread; first < job.grid.items; first += job.grid.tiles * TILE_KEYS) {
-    var keys: array<u32, KEYS>;
-    for (var k = 0u; k < KEYS; k++) {  // unroll
+  let step = COUNTED_KEYS * UP_THREADS;
+  for (var first = share * step + thread; first < job.grid.items; first += job.grid.tiles * step) {
+    var keys: array<u32, COUNTED_KEYS>;
+    for (var k = 0u; k < COUNTED_KEYS; k++) {  // unroll
       keys[k] = keys_in[min(first + k * UP_THREADS, job.grid.items - 1u)];
     }
-    for (var k = 0u; k < KEYS; k++) {  // unroll
+    for (var k = 0u; k < COUNTED_KEYS; k++) {  // unroll
       if first + k * UP_THREADS < job.grid.items {
         let bits = sorted_bits(keys[k]);
         for (var p = 0u; p < MOST_PASSES; p++) {  // unroll
@@ -25,7 +27,11 @@ fn count_digits(group: up_workgroup, @builtin(local_invocation_index) thread: u3
   }
   workgroupBarrier();
   for (var place = thread; place < MOST_PASSES * RADIX; place += RADIX) {
-    atomicAdd(&cells[place], atomicLoad(&counts[place]));
+    atomicAdd(&tile_states[place], atomicLoad(&counts[place]));
+  }
+  // The first pass's table.
+  for (var tile = share; tile * TILE_KEYS < job.grid.items; tile += job.grid.tiles) {
+    atomicStore(&tile_states[(MOST_PASSES + tile) * RADIX + thread], 0u);
   }
 }
 
@@ -36,5 +42,5 @@ fn find_starts(group: up_workgroup, invocation: up_invocation) {
   let pass_index = tile_of(group);
   if pass_index >= job.grid.tiles { return; }
   let place = pass_index * RADIX + up_rank();
-  atomicStore(&cells[place], sum_of_lower_digits(warp, atomicLoad(&cells[place])));
+  atomicStore(&tile_states[place], sum_of_lower_digits(warp, atomicLoad(&tile_states[place])));
 }

@@ -1,21 +1,25 @@
-// Warps cut from the adapter's subgroups. A pipeline learns their size only when it runs, and goes through
-// workgroup memory if they are narrower than a warp. Browsers need `enable subgroups;` before this.
+// Warps cut from the adapter's subgroups. A pipeline learns their shape only when it runs, and goes through
+// workgroup memory if they are narrower than a warp, or not full. Browsers need `enable subgroups;` first.
 
 struct up_workgroup {
   @builtin(workgroup_id) id: vec3<u32>,
   @builtin(num_workgroups) count: vec3<u32>,
   @builtin(subgroup_size) hardware_lanes: u32,
+  @builtin(num_subgroups) subgroups: u32,
 }
 
 struct up_invocation {
+  @builtin(local_invocation_index) index: u32,
   @builtin(subgroup_id) subgroup: u32,
   @builtin(subgroup_invocation_id) hardware_lane: u32,
 }
 
-// Nothing ties local_invocation_index to the lanes, so ranks come from the subgroups themselves.
+// Nothing ties local_invocation_index to the lanes, so full subgroups give the ranks themselves.
 fn up_join(group: up_workgroup, invocation: up_invocation) -> up_warp {
-  up_own_rank = invocation.subgroup * group.hardware_lanes + invocation.hardware_lane;
-  return up_warp(group.hardware_lanes);
+  let are_full = group.subgroups * group.hardware_lanes == UP_THREADS;
+  let by_lanes = invocation.subgroup * group.hardware_lanes + invocation.hardware_lane;
+  up_own_rank = select(invocation.index, by_lanes, are_full);
+  return up_warp(select(0u, group.hardware_lanes, are_full));
 }
 
 fn up_first_hardware_lane(warp: up_warp) -> u32 {

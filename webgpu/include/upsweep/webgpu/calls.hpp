@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <optional>
+#include <string_view>
 #include <upsweep/core/operator_traits.hpp>
 #include <upsweep/core/shapes.hpp>
 #include <upsweep/core/sort_order.hpp>
@@ -16,7 +17,6 @@ using upsweep::detail::no_init;
 
 enum class item_type : std::uint8_t { u32, i32, f32 };
 enum class scan_kind : std::uint8_t { inclusive, exclusive, reduce };
-enum class operator_kind : std::uint8_t { built_in, float_product, users_own };
 
 struct argument {
   template <class T>
@@ -32,8 +32,30 @@ struct in_and_out {
   argument out;
 };
 
+template <class T>
+T item_of(array<T> given);
+
+// A plain `n`, or up::on_device.
+struct length {
+  template <class N, std::enable_if_t<std::is_convertible_v<N, extent>, bool> = true>
+  length(N n) : capacity(n) {}
+
+  template <class Array, class Count = decltype(item_of(std::declval<Array>()))>
+  length(const upsweep::detail::given_count<Array>& n)
+      : capacity(n.capacity),
+        count(argument("the count of on_device", n.count)),
+        is_signed(std::is_signed_v<Count>) {
+    static_assert(std::is_integral_v<Count>, "upsweep: on WebGPU, a count is a uint32_t or an int32_t");
+  }
+
+  extent capacity;
+  std::optional<argument> count;
+  bool is_signed = false;
+};
+
+// The name of one in operators.wgsl, or else the user's own.
 struct scan_operator {
-  operator_kind kind;
+  std::string_view built_in;
   std::string source;
 };
 
@@ -42,7 +64,7 @@ struct scan_call {
   item_type type;
   in_and_out items;
   std::optional<argument> heads;
-  extent n;
+  length n;
   scan_operator op;
   bool has_init;
   // Without an init, the result of no items.
@@ -53,14 +75,14 @@ struct select_call {
   in_and_out items;
   argument flags;
   argument count;
-  extent n;
+  length n;
 };
 
 struct sort_call {
   item_type type;
   in_and_out keys;
   std::optional<in_and_out> values;
-  extent n;
+  length n;
   sort_order by;
 };
 
@@ -74,29 +96,27 @@ inline constexpr item_type type_of = std::is_floating_point_v<T> ? item_type::f3
                                                                  : item_type::u32;
 
 template <class T, class Op>
-constexpr const char* expression_of() {
-  constexpr bool is_float = std::is_floating_point_v<T>;
-  if (std::is_same_v<Op, plus>) return "a + b";
-  if (std::is_same_v<Op, times>) return "a * b";
-  if (std::is_same_v<Op, minimum>) return is_float ? "float_min(a, b)" : "min(a, b)";
-  if (std::is_same_v<Op, maximum>) return is_float ? "float_max(a, b)" : "max(a, b)";
-  if (std::is_same_v<Op, bit_and> && !is_float) return "a & b";
-  if (std::is_same_v<Op, bit_or> && !is_float) return "a | b";
-  if (std::is_same_v<Op, bit_xor> && !is_float) return "a ^ b";
+constexpr const char* name_of() {
+  if (std::is_same_v<Op, plus>) return "plus";
+  if (std::is_same_v<Op, times>) return "times";
+  if (std::is_same_v<Op, minimum>) return "minimum";
+  if (std::is_same_v<Op, maximum>) return "maximum";
+  if (std::is_floating_point_v<T>) return nullptr;
+  if (std::is_same_v<Op, bit_and>) return "bit_and";
+  if (std::is_same_v<Op, bit_or>) return "bit_or";
+  if (std::is_same_v<Op, bit_xor>) return "bit_xor";
   return nullptr;
 }
 
 template <class T, class Op>
 scan_operator operator_of(const Op& op) {
   if constexpr (std::is_same_v<Op, wgsl>) {
-    return {operator_kind::users_own, op.source};
-  } else if constexpr (std::is_same_v<Op, times> && std::is_floating_point_v<T>) {
-    return {operator_kind::float_product, ""};
+    return {"", op.source};
   } else {
-    constexpr const char* expression = expression_of<T, Op>();
-    static_assert(expression != nullptr,
+    constexpr const char* name = name_of<T, Op>();
+    static_assert(name != nullptr,
                   "upsweep: WebGPU cannot run this operator on these items; write it as up::webgpu::wgsl");
-    return {operator_kind::built_in, std::string("fn op(a: T, b: T) -> T { return ") + expression + "; }"};
+    return {name, ""};
   }
 }
 
@@ -108,9 +128,9 @@ argument flags_argument(const char* name, array<Flag> flags) {
 
 template <class Shape>
 void set_shape(scan_call& call, const Shape& n) {
-  static_assert(std::is_convertible_v<Shape, extent>,
-                "upsweep: on WebGPU, a shape is an integer or up::by_flags");
-  if constexpr (std::is_convertible_v<Shape, extent>) call.n = n;
+  static_assert(std::is_convertible_v<Shape, length>,
+                "upsweep: on WebGPU, a shape is an integer, up::on_device or up::by_flags");
+  if constexpr (std::is_convertible_v<Shape, length>) call.n = n;
 }
 
 template <class Heads, class N>
@@ -126,7 +146,7 @@ void scan(const char* verb, context& gpu, array<T> in, array<T> out, const Shape
   static_assert(Kind == scan_kind::inclusive || has_init || upsweep::detail::has_identity<Op>,
                 "upsweep: your own operator has no known identity, so this call needs an init");
 
-  scan_call call{Kind, type_of<T>, {{"in", in}, {"out", out}}, {}, {}, operator_of<T>(op), has_init, 0};
+  scan_call call{Kind, type_of<T>, {{"in", in}, {"out", out}}, {}, 0, operator_of<T>(op), has_init, 0};
   const T first = upsweep::detail::result_of_nothing<T, Op>(init);
   std::memcpy(&call.init_bits, &first, sizeof first);
   set_shape(call, shape);

@@ -12,19 +12,18 @@ namespace detail {
 class device;
 }
 
-// None of these changes a result.
+// None of these changes a result. Where a size is 0, the device's limits decide.
 struct context_options {
   // Leaves the device's subgroups unused.
   bool emulate_subgroups = false;
   // The width of a warp: 4, 8, 16 or 32. Subgroups are used where they are at least this wide.
-  int lanes = 32;
+  int lanes = 0;
   // How many more times a tile asks for an earlier tile's result before it does that work itself.
   int patience = 256;
   // Runs the tiles in the worst order, to show what a device that promises no progress might do.
   bool last_tile_first = false;
-  // Larger tiles than these need more than the 16 KiB of workgroup memory that every device has.
-  int scan_items_per_thread = 32;
-  int sort_keys_per_thread = 12;
+  int scan_items_per_thread = 0;
+  int sort_keys_per_thread = 0;
 };
 
 class context {
@@ -38,6 +37,10 @@ class context {
   context& record_into(WGPUCommandEncoder encoder);
 
   bool uses_subgroups() const;
+
+  // Throws an error that the device reported after its call had returned, as any later verb would. Returns
+  // whether the device has answered for all calls so far.
+  bool check_errors();
 
   // WGSL that declares the subgroup layer for workgroups of `threads`. It goes first in a user's shader.
   std::string subgroup_source(int threads) const;

@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
-# page.sh ITEMS VERDICT: opens the page in headless Chromium on SwiftShader, and expects it to end so.
+# browser.sh PAGE VERDICT [FLAG...]: opens the file in headless Chromium, and expects it to end so. The adapter
+# is SwiftShader, unless there are flags for Chromium.
 set -euo pipefail
-page=$(realpath "$(dirname "$0")/../page/index.html")
+page=$1
+verdict=$2
+shift 2
+(($#)) || set -- --use-webgpu-adapter=swiftshader
 work=$(mktemp -d)
 
 # Without a debugging port, the browser would leave as soon as the page had loaded. As root it has no sandbox.
 timeout 280 chromium-headless-shell --no-sandbox --user-data-dir="$work/profile" --remote-debugging-port=0 \
   --disable-background-networking --allow-file-access-from-files --enable-unsafe-webgpu \
-  --use-webgpu-adapter=swiftshader --enable-logging=stderr "file://$page?items=$1" &>"$work/log" &
+  "$@" --enable-logging=stderr "file://$page" &>"$work/log" &
 browser=$!
 trap 'kill $browser 2>/dev/null; wait; rm -rf "$work" 2>/dev/null || true' EXIT
 
@@ -16,4 +20,4 @@ until grep -qs '"Finished: ' "$work/log"; do
   sleep 0.2
 done
 sed -n 's/.*:CONSOLE[^"]*"//; T; s/", source: .*//; p' "$work/log"
-grep -qF "\"Finished: $2" "$work/log"
+grep -qF "\"Finished: $verdict" "$work/log"

@@ -1,0 +1,207 @@
+// What a context keeps between calls: its settled options, compiled kernels and scratch buffers.
+import type { ContextOptions } from "./arguments.ts";
+import { Checks, has } from "./checks.ts";
+import { type Failure, firstFailure, type Guarded, guard } from "./errors.ts";
+import { type Binding, bindingsIn, constant, declare, expand, include, jobFieldsIn } from "./shader.ts";
+
+// The standard fixes these. Outside browsers, the globals that name them may be missing.
+export const USAGE = { copySource: 0x4, copyDestination: 0x8, uniform: 0x40, storage: 0x80, indirect: 0x100 };
+const COMPUTE_STAGE = 0x4;
+
+export interface Recipe {
+  entryPoint: string;
+  /** Declarations and includes. */
+  source: string;
+  /** It goes first and is not expanded, so that an error in it has the user's line numbers. */
+  usersSource?: string;
+}
+
+export interface Kernel {
+  pipeline: GPUComputePipeline;
+  layout: GPUBindGroupLayout;
+  bindings: Binding[];
+  jobFields: string[];
+  verdict: Promise<Failure | undefined>;
+  hasFailed: boolean;
+}
+
+export type ScratchUse =
+  | "tile states"
+  | "first copy"
+  | "second copy"
+  | "spare keys"
+  | "spare values"
+  | "result"
+  | "no input"
+  | "no output";
+
+function powersOfTwo(least: number, most: number): number[] {
+  return least > most ? [] : [least, ...powersOfTwo(2 * least, most)];
+}
+
+function settleLanes(check: Checks, given: number | undefined, limits: GPUSupportedLimits): number {
+  const choices = powersOfTwo(constant("LEAST_LANES"), constant("MOST_LANES"));
+  const most = Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
+  const warps = constant("WARPS");
+  const widest = choices.findLast((lanes) => warps * lanes <= most) ?? choices[0];
+  const lanes = check.oneOf("options.lanes", given ?? widest, choices);
+  if (warps * lanes > most) {
+    check.reject(
+      `options.lanes is ${lanes}, which needs workgroups of ${warps * lanes}, but the device allows ${most}`,
+    );
+  }
+  return lanes;
+}
+
+export class Device {
+  readonly handle: GPUDevice;
+  readonly limits: GPUSupportedLimits;
+  readonly usesSubgroups: boolean;
+  readonly lanes: number;
+  readonly threads: number;
+  readonly patience: number;
+  readonly lastTileFirst: boolean;
+  readonly scanItemsPerThread?: number;
+  readonly sortKeysPerThread?: number;
+  readonly fallbackCounter: GPUBuffer;
+  readonly #kernels = new Map<string, Kernel>();
+  readonly #scratch = new Map<ScratchUse, Guarded<GPUBuffer>>();
+
+  constructor(handle: GPUDevice, options: ContextOptions) {
+    const check: Checks = new Checks("Context");
+    if (!has(handle, "createComputePipeline")) check.mustBe("device", handle, "a GPUDevice");
+    const { emulateSubgroups, lanes, patience, lastTileFirst, scanItemsPerThread, sortKeysPerThread } =
+      check.fields("options", options, [
+        "emulateSubgroups",
+        "lanes",
+        "patience",
+        "lastTileFirst",
+        "scanItemsPerThread",
+        "sortKeysPerThread",
+      ]);
+    this.handle = handle;
+    this.limits = handle.limits;
+    this.usesSubgroups =
+      !check.flag("options.emulateSubgroups", emulateSubgroups) &&
+      handle.features.has("subgroups") &&
+      globalThis.navigator?.gpu?.wgslLanguageFeatures?.has("subgroup_id") === true;
+    this.lanes = settleLanes(check, lanes, handle.limits);
+    this.threads = constant("WARPS") * this.lanes;
+    this.patience = check.integer(
+      "options.patience",
+      patience ?? constant("DEFAULT_PATIENCE"),
+      0,
+      2 ** 31 - 1,
+    );
+    this.lastTileFirst = check.flag("options.lastTileFirst", lastTileFirst);
+    if (scanItemsPerThread !== undefined) {
+      const choices = powersOfTwo(constant("SCAN_LEAST_ITEMS"), constant("SCAN_MOST_ITEMS"));
+      this.scanItemsPerThread = check.oneOf("options.scanItemsPerThread", scanItemsPerThread, choices);
+    }
+    if (sortKeysPerThread !== undefined) {
+      const [least, most] = [constant("SORT_LEAST_KEYS"), constant("SORT_MOST_KEYS")];
+      this.sortKeysPerThread = check.integer("options.sortKeysPerThread", sortKeysPerThread, least, most);
+    }
+    this.fallbackCounter = handle.createBuffer({
+      label: "upsweep",
+      size: 4,
+      usage: USAGE.storage | USAGE.copySource,
+    });
+  }
+
+  /** A row is a word for each thread. */
+  #workgroupBytes(rows: number): number {
+    return 4 * (rows + constant("MAILBOX_ROWS")) * this.threads + constant("SINGLE_VARIABLE_BYTES");
+  }
+
+  hasWorkgroupMemory(rows: number): boolean {
+    return this.#workgroupBytes(rows) <= this.limits.maxComputeWorkgroupStorageSize;
+  }
+
+  /** `option` is the one that asks for so much. */
+  requireWorkgroupMemory(check: Checks, option: string, rows: number): void {
+    if (this.hasWorkgroupMemory(rows)) return;
+    check.reject(
+      `options.${option} needs ${this.#workgroupBytes(rows)} bytes of workgroup memory, but the device's ` +
+        `maxComputeWorkgroupStorageSize is ${this.limits.maxComputeWorkgroupStorageSize}`,
+    );
+  }
+
+  /** The layer and `source` expanded, after what must come first in a module. */
+  withSubgroupLayer(threads: number, source = "", usersSource = ""): { code: string; ours: string } {
+    const ours = expand(
+      declare({ UP_LANES: this.lanes, UP_THREADS: threads }) +
+        include(this.usesSubgroups ? "subgroup/native.wgsl" : "subgroup/emulated.wgsl") +
+        include("subgroup/common.wgsl") +
+        source,
+    );
+    return { code: `${this.usesSubgroups ? "enable subgroups; " : ""}${usersSource}\n${ours}`, ours };
+  }
+
+  compile(recipe: Recipe): Kernel {
+    const key = JSON.stringify(recipe);
+    const kernel = this.#kernels.get(key) ?? this.#build(recipe);
+    this.#kernels.set(key, kernel);
+    return kernel;
+  }
+
+  #build({ entryPoint, source, usersSource }: Recipe): Kernel {
+    const device = this.handle;
+    const label = `upsweep ${entryPoint}`;
+    const bits = declare({ LANE_BITS: Math.log2(this.lanes), THREAD_BITS: Math.log2(this.threads) });
+    const { code, ours } = this.withSubgroupLayer(this.threads, bits + source, usersSource);
+    const parse = (): GPUShaderModule => device.createShaderModule({ label, code });
+    const module =
+      usersSource === undefined
+        ? guard(device, "the device cannot build its shader", "device", parse)
+        : guard(device, "options.op does not compile", "bad_argument", parse);
+
+    const bindings = bindingsIn(ours);
+    const entries = bindings.map(({ index, type }) => ({
+      binding: index,
+      visibility: COMPUTE_STAGE,
+      buffer: { type },
+    }));
+    const built = guard(device, "the device cannot build its pipeline", "device", () => {
+      const layout = device.createBindGroupLayout({ label, entries });
+      const pipeline = device.createComputePipeline({
+        label,
+        layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+        compute: { module: module.made, entryPoint },
+      });
+      return { layout, pipeline };
+    });
+    const verdict = firstFailure([module.verdict, built.verdict]);
+    const kernel = { ...built.made, bindings, jobFields: jobFieldsIn(ours), verdict, hasFailed: false };
+    verdict.then((failure) => {
+      kernel.hasFailed = failure !== undefined;
+    });
+    return kernel;
+  }
+
+  makeBuffer(size: number, usage: number, mappedAtCreation = false): Guarded<GPUBuffer> {
+    return guard(this.handle, `the device cannot give ${size} bytes of scratch memory`, "no_memory", () =>
+      this.handle.createBuffer({ label: "upsweep", size, usage, mappedAtCreation }),
+    );
+  }
+
+  /** Calls can share these, since a queue runs one call's commands after another's. */
+  scratch(use: ScratchUse, bytes: number): Guarded<GPUBuffer> {
+    const old = this.#scratch.get(use);
+    if (old !== undefined && old.made.size >= bytes) return old;
+    // Recorded commands may need the old buffer, so only the garbage collector frees it. Growing by half
+    // bounds what waits for that.
+    const roomy = Math.min(4 * Math.ceil((1.5 * (old?.made.size ?? 0)) / 4), this.limits.maxBufferSize);
+    const buffer = this.makeBuffer(Math.max(bytes, roomy), USAGE.storage | USAGE.copyDestination);
+    this.#scratch.set(use, buffer);
+    buffer.verdict.then((failure) => {
+      if (failure !== undefined && this.#scratch.get(use) === buffer) this.#scratch.delete(use);
+    });
+    return buffer;
+  }
+
+  destroyScratch(): void {
+    for (const { made } of this.#scratch.values()) made.destroy();
+    this.#scratch.clear();
+  }
+}

@@ -1,0 +1,48 @@
+// The one error that Upsweep throws, and the error scopes through which a device reports later.
+
+/** `"device"` means that the device could not build a kernel. */
+export type ErrorKind = "bad_argument" | "no_memory" | "device";
+
+export class UpsweepError extends Error {
+  override readonly name = "UpsweepError";
+  readonly kind: ErrorKind;
+
+  constructor(verb: string, message: string, kind: ErrorKind = "bad_argument") {
+    super(`${verb}: ${message}`);
+    this.kind = kind;
+  }
+}
+
+export interface Failure {
+  message: string;
+  kind: ErrorKind;
+}
+
+/** Something made on the device. `verdict` never rejects. */
+export interface Guarded<T> {
+  made: T;
+  verdict: Promise<Failure | undefined>;
+}
+
+export async function firstFailure(verdicts: Promise<Failure | undefined>[]): Promise<Failure | undefined> {
+  return (await Promise.all(verdicts)).find((failure) => failure !== undefined);
+}
+
+/** Keeps what the device reports during `work` from the user's own scopes. `kind` is for invalid work. */
+export function guard<T>(device: GPUDevice, cause: string, kind: ErrorKind, work: () => T): Guarded<T> {
+  const pop = async (meaning: ErrorKind): Promise<Failure | undefined> => {
+    const error = await device.popErrorScope().catch((refusal: Error) => refusal);
+    return error ? { message: `${cause}: ${error.message}`, kind: meaning } : undefined;
+  };
+  device.pushErrorScope("validation");
+  device.pushErrorScope("internal");
+  device.pushErrorScope("out-of-memory");
+  let made: T;
+  let verdict: Promise<Failure | undefined>;
+  try {
+    made = work();
+  } finally {
+    verdict = firstFailure([pop("no_memory"), pop("device"), pop(kind)]);
+  }
+  return { made, verdict };
+}
