@@ -66,7 +66,18 @@ int main() try {
   const bool sorts_pairs = measure("CUB sort_pairs u32", values_out, [&](void* scratch, std::size_t& size) {
     return cub::DeviceRadixSort::SortPairs(scratch, size, keys, keys_out, values, values_out, n);
   });
-  return sorts_keys && sorts_pairs ? 0 : 1;
+
+  std::vector<float> depths(n);
+  std::transform(items.begin(), items.end(), depths.begin(),
+                 [](std::uint32_t key) { return static_cast<float>(key >> 8) / (1 << 24); });
+  auto* floats = allocate<float>(bytes);
+  require(cudaMemcpy(floats, depths.data(), bytes, cudaMemcpyHostToDevice));
+  // The bits of floats that are not negative ascend with them.
+  const bool sorts_floats =
+      measure("CUB sort f32 in [0, 1)", keys_out, [&](void* scratch, std::size_t& size) {
+        return cub::DeviceRadixSort::SortKeys(scratch, size, floats, reinterpret_cast<float*>(keys_out), n);
+      });
+  return sorts_keys && sorts_pairs && sorts_floats ? 0 : 1;
 } catch (const std::exception& fault) {
   std::fprintf(stderr, "cub_sort: %s\n", fault.what());
   return 1;

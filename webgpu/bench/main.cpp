@@ -14,9 +14,11 @@ using up::webgpu::context_options;
 struct request {
   std::int64_t items = (1 << 28) - 1001;
   std::int64_t keys = 1 << 24;
-  int lanes = context_options{}.lanes;
-  std::vector<int> scan_tiles{context_options{}.scan_items_per_thread};
-  std::vector<int> sort_tiles{context_options{}.sort_keys_per_thread};
+  // Zero leaves the choice to the library.
+  int lanes = 0;
+  std::vector<int> scan_tiles{0};
+  std::vector<int> sort_tiles{0};
+  std::uint32_t workgroup_bytes = ~0U;
 };
 
 struct bench_case {
@@ -39,6 +41,10 @@ class benchmark {
     const std::int64_t m = asked_.keys;
     const words keys = random_items<std::uint32_t>(m, 3);
     auto places = std::async([&] { return reference::sorted_places(keys, up::ascending); }).share();
+    const auto depths =
+        tabulate(m, [&](std::int64_t i) { return static_cast<float>(keys[i] >> 8) / (1 << 24); });
+    auto sorted_depths = std::async(
+        [&] { return reference::gathered(depths, reference::sorted_places(depths, up::ascending)); });
     const auto half = std::async([&] { return random_flags(n, 2, 2); }).share();
     const auto items = random_items<float>(n, 1);
     const auto sums = std::async([&] { return reference::inclusive_scan(items); }).share();
@@ -66,6 +72,15 @@ class benchmark {
     measure({"sort_pairs u32", m, 4, true, values_out.buffer,
              [&](context& gpu) { up::sort_pairs(gpu, keys_in, values_in, keys_out, values_out, m); }},
             places.get());
+    const auto depths_in = device_.upload(depths);
+    const up::webgpu::array<float> depths_out{keys_out.buffer};
+    measure({"sort f32 in [0, 1)", m, 2, true, keys_out.buffer,
+             [&](context& gpu) { up::sort(gpu, depths_in, depths_out, m); }},
+            sorted_depths.get());
+    const auto length = device_.upload(words{static_cast<std::uint32_t>(m)});
+    measure({"sort u32, on_device", m, 2, true, keys_out.buffer,
+             [&](context& gpu) { up::sort(gpu, keys_in, keys_out, up::on_device(length, m)); }},
+            reference::gathered(keys, places.get()));
     measure({"reduce f32", n, 1, false, out.buffer, [&](context& gpu) { up::reduce(gpu, in, out, n); }},
             std::vector{sums.get().back()});
     measure({"select_flagged, half", n, 2.5, false, out.buffer,
@@ -129,7 +144,10 @@ class benchmark {
   }
 
   request asked_;
-  rig device_;
+  rig device_{[this](WGPULimits& limits) {
+    limits.maxComputeWorkgroupStorageSize =
+        std::min(limits.maxComputeWorkgroupStorageSize, asked_.workgroup_bytes);
+  }};
   double buffer_copy_rate_ = 0;
   double shader_copy_rate_ = 0;
   bool is_all_right_ = true;
@@ -146,6 +164,8 @@ int main(int argc, char** argv) try {
   app.add_option("--lanes", asked.lanes, "The width of a warp");
   app.add_option("--scan-tiles", asked.scan_tiles, "Items per thread to try in scans");
   app.add_option("--sort-tiles", asked.sort_tiles, "Keys per thread to try in sorts");
+  app.add_option("--workgroup-bytes", asked.workgroup_bytes,
+                 "A lower limit on workgroup memory, such as 16384");
   CLI11_PARSE(app, argc, argv);
   return benchmark(asked).run() ? 0 : 1;
 } catch (const std::exception& fault) {

@@ -20,11 +20,11 @@ const COPY = `
   @group(0) @binding(0) var<storage> source: array<vec4<u32>>;
   @group(0) @binding(1) var<storage, read_write> destination: array<vec4<u32>>;
 
-  @compute @workgroup_size(128)
+  @compute @workgroup_size(256)
   fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let first = (group.y * 16u + group.x) * 512u + thread;
+    let first = (group.y * 16u + group.x) * 1024u + thread;
     if first >= arrayLength(&source) { return; }
-    let at = min(first + vec4(0u, 128u, 256u, 384u), vec4(arrayLength(&source) - 1u));
+    let at = min(first + vec4(0u, 256u, 512u, 768u), vec4(arrayLength(&source) - 1u));
     let moved = array(source[at.x], source[at.y], source[at.z], source[at.w]);
     destination[at.x] = moved[0];
     destination[at.y] = moved[1];
@@ -76,7 +76,7 @@ export function makeCases(device, most) {
       most,
       recorder: (_, n) => {
         const bound = [floatsIn, output].map((buffer) => ({ buffer, size: 16 * Math.ceil(n / 4) }));
-        return shader(device, COPY, bound, 16, Math.ceil(n / (16 * 2048)));
+        return shader(device, COPY, bound, 16, Math.ceil(n / (16 * 4096)));
       },
       expected: (n) => floats.subarray(0, n),
     },

@@ -8,7 +8,8 @@ cmake --build --preset webgpu --target upsweep-webgpu-bench
 build/webgpu/bin/upsweep-webgpu-bench "$@"
 
 if command -v nvcc >/dev/null && nvidia-smi -L &>/dev/null; then
-  nvcc -O2 -arch=native webgpu/bench/cub_sort.cu -o build/webgpu/bin/cub_sort
+  scripts/install-cub.sh
+  nvcc -O2 -arch=native -I build/cub/headers webgpu/bench/cub_sort.cu -o build/webgpu/bin/cub_sort
   build/webgpu/bin/cub_sort
 else
   echo "CUB is left out, because it needs nvcc and an NVIDIA card."

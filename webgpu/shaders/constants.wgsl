@@ -12,24 +12,29 @@ const MOST_ITEMS = 1073741823u;
 const WIDEST_ALIGNMENT = 256u;
 
 // Workgroup memory is counted in rows, of a word for each thread. Every kernel has the subgroup layer's
-// mailboxes, and a few single variables.
+// mailboxes, and some words that fill no row.
 const MAILBOX_ROWS = 2u;
-const SINGLE_VARIABLE_BYTES = 192u;
+const SPARE_BYTES = 768u;
 
 const COPIED_WORDS = 8u;
 
 // A scan's tile state has two words. The rest keep its neighbours' writes out of its way.
-const STATE_WORDS = 8u;
+const STATE_WORDS = 16u;
+
+// Items for each thread. The best are taken where workgroup memory allows.
 const SCAN_LEAST_ITEMS = 16u;
 const SCAN_MOST_ITEMS = 64u;
+// On an H200, 2^28 floats take 611 us, and 630 with 32.
 const SCAN_BEST_ITEMS = 64u;
-// Beside a row for each vector. Tags take as many rows again.
-const SCAN_SPARE_ROWS = 3u;
+const SELECT_BEST_ITEMS = 32u;
 
 const SORT_LEAST_KEYS = 12u;
 const SORT_MOST_KEYS = 32u;
+// On an H200, 2^24 keys take 355 us, and 394 with 32. As many pairs take 544 us, and 559 with 24.
 const SORT_BEST_KEYS = 24u;
-// Beside a row for each key.
+const SORT_BEST_PAIRS = 32u;
+// A sort's stage has a row for every two keys, and there is one row more.
+const LEAST_STAGE_ROWS = 12u;
 const SORT_SPARE_ROWS = 1u;
-const COUNTED_KEYS = 8u;
+const COUNTED_KEYS = 16u;
 const MOST_COUNTING_WORKGROUPS = 1024u;

@@ -34,6 +34,10 @@ struct Grid {
 var<workgroup> highest_bid: atomic<u32>;
 var<workgroup> winning_bid: u32;
 
+// `x` again. A compiler would keep all that it has worked out from x in registers, for the next phase to use.
+// It cannot where the phases differ.
+fn afresh(x: u32, phase: u32) -> u32 { return x + phase * job.grid.zero; }
+
 // One dimension holds too few workgroups. The spare ones of the last row get a tile past the end.
 fn tile_of(group: up_workgroup) -> u32 {
   let launched = group.id.y * group.count.x + group.id.x;

@@ -75,7 +75,7 @@ device::device(WGPUDevice handle, const context_options& chosen)
 }
 
 std::uint32_t device::workgroup_bytes(std::uint32_t rows) const {
-  return 4 * (rows + constant("MAILBOX_ROWS")) * threads() + constant("SINGLE_VARIABLE_BYTES");
+  return 4 * (rows + constant("MAILBOX_ROWS")) * threads() + constant("SPARE_BYTES");
 }
 
 bool device::has_workgroup_memory(std::uint32_t rows) const {
@@ -143,8 +143,7 @@ std::shared_ptr<WGPUBufferImpl> device::scratch(const char* verb, scratch_use us
   std::shared_ptr<WGPUBufferImpl>& buffer = scratch_.at(static_cast<std::size_t>(use));
   // Commands that are already recorded keep the old buffer alive.
   if (!buffer || wgpuBufferGetSize(buffer.get()) < bytes) {
-    buffer = make_buffer(verb, bytes, WGPUBufferUsage_Storage | WGPUBufferUsage_CopyDst, false,
-                         [&buffer] { buffer.reset(); });
+    buffer = make_buffer(verb, bytes, WGPUBufferUsage_Storage, false, [&buffer] { buffer.reset(); });
   }
   return buffer;
 }

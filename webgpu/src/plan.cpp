@@ -85,9 +85,10 @@ range plan::scratch(scratch_use use, std::uint64_t words) {
   return {"scratch", buffers_.emplace_back(gpu_.scratch(verb_, use, 4 * words)).get(), 0, words};
 }
 
-void plan::use_tile_states(std::uint64_t words, std::uint64_t cleared) {
+void plan::use_tile_states(std::uint64_t words, std::uint32_t cleared) {
   tile_states_ = scratch(scratch_use::tile_states, words);
-  cleared_words_ = cleared;
+  const std::uint32_t tiles = divide_up(cleared, constant("COPIED_WORDS") * gpu_.threads());
+  add({"clear", include("clear.wgsl")}, {cleared, tiles}, {}, {});
 }
 
 range plan::binding_to(const range& word) const {
@@ -211,7 +212,6 @@ void plan::record() {
     for (const dispatch& step : dispatches_) groups.push_back(bind(step, job_of[groups.size()]));
   });
 
-  wgpuCommandEncoderClearBuffer(gpu_.encoder.get(), tile_states_.buffer, 0, 4 * cleared_words_);
   const WGPUComputePassDescriptor named{nullptr, view_of(verb_), nullptr};
   const auto pass = own(wgpuCommandEncoderBeginComputePass(gpu_.encoder.get(), &named));
   for (std::size_t i = 0; i < dispatches_.size(); ++i) {

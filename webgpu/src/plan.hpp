@@ -1,6 +1,7 @@
 // One call's checks and dispatches. All that can fail happens before the encoder gets its first command.
 #pragma once
 
+#include <algorithm>
 #include <upsweep/webgpu/calls.hpp>
 
 #include "device.hpp"
@@ -14,7 +15,7 @@ struct range {
   std::uint64_t offset = 0;
   std::uint64_t words = 0;
 
-  range first(std::uint64_t count) const { return {name, buffer, offset, count}; }
+  range first(std::uint64_t count) const { return {name, buffer, offset, std::min(count, words)}; }
   range from(std::uint64_t word) const { return {name, buffer, offset + 4 * word, words - word}; }
 };
 
@@ -50,7 +51,7 @@ class plan {
   range scratch(scratch_use use, std::uint64_t words);
 
   // The first `cleared` words start as zero.
-  void use_tile_states(std::uint64_t words, std::uint64_t cleared);
+  void use_tile_states(std::uint64_t words, std::uint32_t cleared);
 
   // A dispatch cannot bind a buffer as an input and as an output, so such an input gives way to a copy.
   range unshared(const range& in, std::initializer_list<range> outputs, scratch_use room);
@@ -86,7 +87,6 @@ class plan {
   range count_;
   bool is_count_signed_;
   range tile_states_;
-  std::uint64_t cleared_words_ = 0;
   range copied_result_;
   std::vector<dispatch> dispatches_;
   std::vector<std::shared_ptr<WGPUBufferImpl>> buffers_;

@@ -7,51 +7,33 @@ namespace upsweep::webgpu::detail {
 namespace {
 
 struct tile_kernel {
-  const char* entry_point;
   const char* file;
+  std::uint32_t best_items;
   item_type type;
-  const scan_operator& op;
+  scan_operator op;
   bool is_segmented;
 
   bool has_exponent() const { return type == item_type::f32 && op.built_in == "times"; }
-  // Tags double what a tile keeps.
-  std::uint32_t words_per_item() const { return is_segmented || has_exponent() ? 2 : 1; }
 };
 
 std::uint32_t vectors_per_thread(const plan& call, const tile_kernel& wanted) {
-  const auto vectors_for = [&](std::uint32_t items) { return items / 4 / wanted.words_per_item(); };
-  const auto rows_for = [&](std::uint32_t items) {
-    return (vectors_for(items) + constant("SCAN_SPARE_ROWS")) * wanted.words_per_item();
-  };
+  // A row of leaves for each vector.
   std::uint32_t items = call.gpu().options.scan_items_per_thread;
   if (items == 0) {
-    items = constant("SCAN_BEST_ITEMS");
-    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu().has_workgroup_memory(rows_for(items)))
-      items /= 2;
+    items = wanted.best_items;
+    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu().has_workgroup_memory(items / 4)) items /= 2;
   }
-  call.gpu().require_workgroup_memory(call.verb(), "scan_items_per_thread", rows_for(items));
-  return vectors_for(items);
-}
-
-kernel_recipe recipe_for(const tile_kernel& wanted, std::uint32_t vectors) {
-  constexpr const char* type_names[] = {"u32", "i32", "f32"};
-  std::string source = std::string("alias T = ") + type_names[static_cast<int>(wanted.type)] + ";\n" +
-                       flag("FLOAT_ITEMS", wanted.type == item_type::f32) + number("VECTORS", vectors) +
-                       flag("SEGMENTED", wanted.is_segmented) + include(wanted.file);
-  if (wanted.has_exponent()) return {wanted.entry_point, source + include("scan/float_products.wgsl")};
-  source += include("scan/plain_items.wgsl");
-  if (wanted.op.built_in.empty()) return {wanted.entry_point, source, wanted.op.source + "\n"};
-  return {
-      wanted.entry_point,
-      source.append("fn op(a: T, b: T) -> T { return up_").append(wanted.op.built_in).append("(a, b); }\n")};
+  call.gpu().require_workgroup_memory(call.verb(), "scan_items_per_thread", items / 4);
+  // Tags double what a tile keeps.
+  return items / 4 / (wanted.is_segmented || wanted.has_exponent() ? 2 : 1);
 }
 
 class tile_engine {
  public:
-  tile_engine(plan& call, const tile_kernel& wanted)
+  tile_engine(plan& call, tile_kernel wanted)
       : call_(call),
-        wanted_(wanted),
-        vectors_(vectors_per_thread(call, wanted)),
+        wanted_(std::move(wanted)),
+        vectors_(vectors_per_thread(call, wanted_)),
         shape_(call.tiles_of(4 * vectors_ * call.gpu().threads())) {
     // Each warp reads one level of the look-back's tree.
     const int lanes = call.gpu().options.lanes;
@@ -61,29 +43,46 @@ class tile_engine {
       call.reject("n is " + std::to_string(call.items()) + ", but warps of " + std::to_string(lanes) +
                   " lanes reach only " + std::to_string(most_items) + " items");
     }
+    const std::uint32_t state_words = 2 * shape_.tiles * constant("STATE_WORDS");
+    call.use_tile_states(state_words, state_words);
   }
 
-  std::uint32_t items_before_last_tile() const { return (shape_.tiles - 1) * shape_.tile_items; }
+  // The rest of an output has a binding of its own, which must be aligned.
+  std::uint32_t items_in_vectors() const {
+    const std::uint32_t aligned = constant("WIDEST_ALIGNMENT") / 4;
+    return (std::max(call_.items(), 1U) - 1) / aligned * aligned;
+  }
 
-  // `bound` has the kernel's outputs.
-  void run(job_fields job, range in, range flags, bound_ranges bound) const {
-    const std::uint64_t state_words = std::uint64_t{2} * shape_.tiles * constant("STATE_WORDS");
-    call_.use_tile_states(state_words, state_words);
+  // `bound` has the kernel's outputs. With no `in`, it reads its items from them.
+  void add(const char* entry_point, job_fields job, std::optional<range> in, range flags,
+           bound_ranges bound) const {
+    range items = in.value_or(range{});
     for (const auto& [name, out] : bound) {
-      in = call_.unshared(in, {out}, scratch_use::first_copy);
+      items = call_.unshared(items, {out}, scratch_use::first_copy);
       flags = call_.unshared(flags, {out}, scratch_use::second_copy);
     }
-    const std::uint64_t whole = items_before_last_tile();
-    job["tail_tile"] = shape_.tiles - 1;
-    bound.insert({{"item_vectors", in.first(whole)},
-                  {"item_words", in},
-                  {"flag_vectors", flags.first(std::min(whole, flags.words))},
+    job["bound_vectors"] = items_in_vectors() / 4;
+    bound.insert({{"item_vectors", items.first(items_in_vectors())},
+                  {"item_words", items},
+                  {"flag_vectors", flags.first(items_in_vectors())},
                   {"flag_words", flags}});
-    call_.add(recipe_for(wanted_, vectors_), shape_, std::move(job), std::move(bound));
-    call_.record();
+    call_.add(recipe_for(entry_point, !in), shape_, std::move(job), std::move(bound));
   }
 
  private:
+  kernel_recipe recipe_for(const char* entry_point, bool is_in_place) const {
+    constexpr const char* type_names[] = {"u32", "i32", "f32"};
+    std::string source = std::string("alias T = ") + type_names[static_cast<int>(wanted_.type)] + ";\n" +
+                         flag("FLOAT_ITEMS", wanted_.type == item_type::f32) + number("VECTORS", vectors_) +
+                         flag("SEGMENTED", wanted_.is_segmented) + flag("IN_PLACE", is_in_place) +
+                         include(wanted_.file);
+    if (wanted_.has_exponent()) return {entry_point, source + include("scan/float_products.wgsl")};
+    source += include("scan/plain_items.wgsl");
+    if (wanted_.op.built_in.empty()) return {entry_point, source, wanted_.op.source + "\n"};
+    source.append("fn op(a: T, b: T) -> T { return up_").append(wanted_.op.built_in).append("(a, b); }\n");
+    return {entry_point, source};
+  }
+
   plan& call_;
   tile_kernel wanted_;
   std::uint32_t vectors_;
@@ -103,14 +102,21 @@ void record(const char* verb, context& gpu, const scan_call& given) {
   if (out.words == 0) return;
 
   const tile_engine engine(
-      call, {reduces ? "reduce" : "scan", "scan/scan.wgsl", given.type, given.op, given.heads.has_value()});
-  const std::uint32_t whole = engine.items_before_last_tile();
-  engine.run({{"is_exclusive", given.kind == scan_kind::exclusive},
-              {"has_init", given.has_init},
-              {"init", given.init_bits}},
-             in, heads,
-             reduces ? bound_ranges{{"out_tail", call.result_for(out)}}
-                     : bound_ranges{{"out_vectors", out.first(whole)}, {"out_tail", out.from(whole)}});
+      call, {"scan/scan.wgsl", constant("SCAN_BEST_ITEMS"), given.type, given.op, given.heads.has_value()});
+  const job_fields job{{"is_exclusive", given.kind == scan_kind::exclusive},
+                       {"has_init", given.has_init},
+                       {"init", given.init_bits}};
+  const bool is_in_place = out.buffer == in.buffer && out.offset == in.offset && !reduces;
+  if (reduces || is_in_place) {
+    const range total = reduces ? call.result_for(out) : call.scratch(scratch_use::result, 1);
+    engine.add("reduce", job, in, heads, {{"out_tail", total}});
+  }
+  if (!reduces) {
+    const std::uint32_t whole = engine.items_in_vectors();
+    engine.add("scan", job, is_in_place ? std::nullopt : std::optional(in), heads,
+               {{"out_vectors", out.first(whole)}, {"out_tail", out.from(whole)}});
+  }
+  call.record();
 }
 
 void record(const char* verb, context& gpu, const select_call& given) {
@@ -123,9 +129,11 @@ void record(const char* verb, context& gpu, const select_call& given) {
   call.require_apart(out, {flags});
   call.require_apart(count, {in, flags, out});
 
-  const scan_operator sum = operator_of<std::uint32_t>(plus{});
-  tile_engine(call, {"select_flagged", "scan/select.wgsl", item_type::u32, sum, false})
-      .run({{"has_init", true}}, in, flags, {{"kept_items", out}, {"kept_count", call.result_for(count)}});
+  const tile_engine engine(call, {"scan/select.wgsl", constant("SELECT_BEST_ITEMS"), item_type::u32,
+                                  operator_of<std::uint32_t>(plus{}), false});
+  engine.add("select_flagged", {{"has_init", true}}, in, flags,
+             {{"kept_items", out}, {"kept_count", call.result_for(count)}});
+  call.record();
 }
 
 }  // namespace upsweep::webgpu::detail

@@ -46,11 +46,15 @@ std::uint32_t last_key(const sort_call& given) {
   return given.by.is_descending ? minus_infinity : nan;
 }
 
-std::uint32_t keys_per_thread(const plan& call) {
-  const auto rows_for = [](std::uint32_t keys) { return keys + constant("SORT_SPARE_ROWS"); };
+std::uint32_t stage_rows(std::uint32_t keys) {
+  return std::max(divide_up(keys, 2), constant("LEAST_STAGE_ROWS"));
+}
+
+std::uint32_t keys_per_thread(const plan& call, bool has_values) {
+  const auto rows_for = [](std::uint32_t keys) { return stage_rows(keys) + constant("SORT_SPARE_ROWS"); };
   std::uint32_t keys = call.gpu().options.sort_keys_per_thread;
   if (keys == 0) {
-    keys = constant("SORT_BEST_KEYS");
+    keys = constant(has_values ? "SORT_BEST_PAIRS" : "SORT_BEST_KEYS");
     while (keys > constant("SORT_LEAST_KEYS") && !call.gpu().has_workgroup_memory(rows_for(keys))) --keys;
   }
   call.gpu().require_workgroup_memory(call.verb(), "sort_keys_per_thread", rows_for(keys));
@@ -62,10 +66,10 @@ void run_passes(plan& call, const sort_call& given, const bit_range& bits, colum
   // An empty range of bits still has to move the keys.
   const std::uint32_t passes = std::max(passes_for(gpu, bits.end - bits.begin), 1U);
   const std::uint32_t most_passes = passes_for(gpu, key_bits);
-  const std::uint32_t keys = keys_per_thread(call);
+  const std::uint32_t keys = keys_per_thread(call, given.values.has_value());
   const grid shape = call.tiles_of(keys * gpu.threads());
-  const std::uint64_t starts = most_passes * gpu.threads();
-  call.use_tile_states(starts + std::uint64_t{2} * shape.tiles * gpu.threads(), starts);
+  const std::uint32_t totals = most_passes * gpu.threads();
+  call.use_tile_states(totals + std::uint64_t{2} * shape.tiles * gpu.threads(), totals);
 
   // The passes take turns between `out` and the spare arrays, and end in `out`.
   const auto spare = [&](scratch_use use, const range& like) {
@@ -77,7 +81,8 @@ void run_passes(plan& call, const sort_call& given, const bit_range& bits, colum
   from = {call.unshared(from.keys, {first.keys, first.values}, scratch_use::first_copy),
           call.unshared(from.values, {first.keys, first.values}, scratch_use::second_copy)};
 
-  const std::string digits = number("KEYS", keys) + number("MOST_PASSES", most_passes) +
+  const std::string digits = number("KEYS", keys) + number("STAGE_ROWS", stage_rows(keys)) +
+                             number("MOST_PASSES", most_passes) +
                              flag("FLOAT_KEYS", given.type == item_type::f32);
   const auto job_for = [&](std::uint32_t pass) {
     const int shift = bits.begin + static_cast<int>(pass) * gpu.thread_bits();
@@ -87,11 +92,9 @@ void run_passes(plan& call, const sort_call& given, const bit_range& bits, colum
                       {"pass_index", pass},
                       {"padding", last_key(given)}};
   };
-  const std::string counting = digits + include("sort/histogram.wgsl");
-  call.add({"count_digits", counting},
+  call.add({"count_digits", digits + include("sort/histogram.wgsl")},
            call.tiles_of(constant("COUNTED_KEYS") * gpu.threads(), constant("MOST_COUNTING_WORKGROUPS")),
            job_for(0), {{"keys_in", from.keys}});
-  call.add({"find_starts", counting}, {0, passes}, {}, {});
   for (std::uint32_t pass = 0; pass < passes; ++pass) {
     const columns& to = turns[(passes - 1 - pass) % 2];
     call.add({"sort_pass", digits + flag("PAIRS", given.values.has_value()) + include("sort/pass.wgsl")},

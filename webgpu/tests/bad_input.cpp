@@ -88,7 +88,7 @@ TEST_F(bad_input, tiles_past_the_limits_of_the_device) {
   const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 16384; });
   up::webgpu::context_options options;
   options.scan_items_per_thread = 64;
-  options.sort_keys_per_thread = 13;
+  options.sort_keys_per_thread = 25;
   station there(small, options);
   const auto data = small.allocate<float>(9);
   there.submit([&] {

@@ -7,10 +7,27 @@ constexpr std::int64_t n = 40'000;
 
 TEST(in_place, a_scan_may_overwrite_its_input) {
   station& at = usual();
-  const auto items = random_items<float>(n + 1, 1);
+  for (const std::int64_t size : telling_sizes()) {
+    const auto items = random_items<float>(size, 1);
+    const auto data = at.device.upload(items);
+    at.submit([&] { up::inclusive_scan(at.gpu, data, data, size); });
+    EXPECT_TRUE(same_bits(at.device.download(data), reference::inclusive_scan(items)));
+  }
+}
+
+// A fallback would read items that are already overwritten.
+TEST(in_place, a_scan_is_right_with_no_patience_and_the_last_tile_first) {
+  auto options = settings.options;
+  options.last_tile_first = true;
+  options.patience = 0;
+  station at(usual().device, options);
+  const auto items = random_items<float>(many_items(), 2);
+  const words heads = random_flags(many_items(), many_items() / 4, 3);
   const auto data = at.device.upload(items);
-  at.submit([&] { up::inclusive_scan(at.gpu, data, data, items.size()); });
-  EXPECT_TRUE(same_bits(at.device.download(data), reference::inclusive_scan(items)));
+  const auto marks = at.device.upload(heads);
+  at.submit(
+      [&] { up::inclusive_scan(at.gpu, data, data, up::by_flags(marks, items.size()), up::plus{}, 0.5F); });
+  EXPECT_TRUE(same_bits(at.device.download(data), reference::segmented_scan(items, heads, up::plus{}, 0.5F)));
 }
 
 TEST(in_place, select_may_overwrite_its_input) {

@@ -24,6 +24,14 @@ TEST(scan, keeps_the_operands_of_a_users_operator_in_order) {
     usual().check_scans(random_packed_steps(n, n), compose_in_wgsl, compose_on_host, 0x30005U, true);
 }
 
+TEST(scan, passes_on_totals_that_look_like_an_empty_tile_state) {
+  for (const std::uint32_t total : {0U, 0x7fd3a6c5U}) {
+    const words items(many_items(), total);
+    usual().check_scans(items, up::maximum{}, up::maximum{}, 0U, false);
+    usual().check_segments(items, words(items.size(), 0), up::maximum{}, up::maximum{}, 0U, false);
+  }
+}
+
 // Mesa's compiler would fold this operator's constants from one call into the next, and so round only once.
 TEST(scan, keeps_the_order_where_the_compiler_would_regroup_floats) {
   const up::webgpu::wgsl op{"fn op(earlier: T, later: T) -> T { return earlier * 1.1; }"};

@@ -26,6 +26,16 @@ TEST(sort, keeps_the_input_order_of_ties) {
   }
 }
 
+// Some warps of a tile then have a single digit, and others several.
+TEST(sort, keeps_the_order_within_long_runs_of_one_key) {
+  seeded_random random(7);
+  words keys;
+  while (static_cast<std::int64_t>(keys.size()) < many_items())
+    keys.insert(keys.end(), 1 + random.size_below(12),
+                static_cast<std::uint32_t>(random.next()) & 0x03000103);
+  usual().check_sort_pairs(keys);
+}
+
 TEST(sort, tells_the_extreme_keys_from_padding) {
   for (const std::uint32_t key : {0U, ~0U})
     for (const up::sort_order order : both_ways) usual().check_sort_pairs(words(7001, key), order);

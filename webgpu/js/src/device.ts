@@ -5,7 +5,7 @@ import { type Failure, firstFailure, type Guarded, guard } from "./errors.ts";
 import { type Binding, bindingsIn, constant, declare, expand, include, jobFieldsIn } from "./shader.ts";
 
 // The standard fixes these. Outside browsers, the globals that name them may be missing.
-export const USAGE = { copySource: 0x4, copyDestination: 0x8, uniform: 0x40, storage: 0x80, indirect: 0x100 };
+export const USAGE = { copySource: 0x4, uniform: 0x40, storage: 0x80, indirect: 0x100 };
 const COMPUTE_STAGE = 0x4;
 
 export interface Recipe {
@@ -111,7 +111,7 @@ export class Device {
 
   /** A row is a word for each thread. */
   #workgroupBytes(rows: number): number {
-    return 4 * (rows + constant("MAILBOX_ROWS")) * this.threads + constant("SINGLE_VARIABLE_BYTES");
+    return 4 * (rows + constant("MAILBOX_ROWS")) * this.threads + constant("SPARE_BYTES");
   }
 
   hasWorkgroupMemory(rows: number): boolean {
@@ -192,7 +192,7 @@ export class Device {
     // Recorded commands may need the old buffer, so only the garbage collector frees it. Growing by half
     // bounds what waits for that.
     const roomy = Math.min(4 * Math.ceil((1.5 * (old?.made.size ?? 0)) / 4), this.limits.maxBufferSize);
-    const buffer = this.makeBuffer(Math.max(bytes, roomy), USAGE.storage | USAGE.copyDestination);
+    const buffer = this.makeBuffer(Math.max(bytes, roomy), USAGE.storage);
     this.#scratch.set(use, buffer);
     buffer.verdict.then((failure) => {
       if (failure !== undefined && this.#scratch.get(use) === buffer) this.#scratch.delete(use);

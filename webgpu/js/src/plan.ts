@@ -32,7 +32,6 @@ export class Plan extends Checks {
   readonly #dispatches: Dispatch[] = [];
   readonly #verdicts: Promise<Failure | undefined>[] = [];
   #tileStates = Range.NONE;
-  #clearedWords = 0;
   #copiedResult?: Range;
 
   constructor(verb: string, gpu: Device, encoder: GPUCommandEncoder, n: Length) {
@@ -121,7 +120,13 @@ export class Plan extends Checks {
   /** The first `cleared` words start as zero. */
   useTileStates(words: number, cleared: number): void {
     this.#tileStates = this.scratch("tile states", words);
-    this.#clearedWords = cleared;
+    const tiles = Math.ceil(cleared / (constant("COPIED_WORDS") * this.gpu.threads));
+    this.add(
+      { entryPoint: "clear", source: include("clear.wgsl") },
+      { items: cleared, tiles, tileItems: 0 },
+      {},
+      {},
+    );
   }
 
   /** From the last place before `word` where a binding can start, to its end. */
@@ -237,7 +242,6 @@ export class Plan extends Checks {
     };
     const groups = this.#dispatches.map(bind);
 
-    this.#encoder.clearBuffer(this.#tileStates.binding().buffer, 0, 4 * this.#clearedWords);
     const pass = this.#encoder.beginComputePass({ label: this.verb });
     for (const [i, { kernel, job, bound }] of this.#dispatches.entries()) {
       pass.setPipeline(kernel.pipeline);

@@ -20,8 +20,8 @@ function identitiesOf(type: ItemType): Partial<Record<BuiltIn, number>> {
 }
 
 interface TileKernel {
-  entryPoint: string;
   file: string;
+  bestItems: number;
   type: ItemType;
   op: Operator;
   isSegmented: boolean;
@@ -32,67 +32,79 @@ function hasExponent({ type, op }: TileKernel): boolean {
 }
 
 function vectorsPerThread(call: Plan, wanted: TileKernel): number {
-  // Tags double what a tile keeps.
-  const wordsPerItem = wanted.isSegmented || hasExponent(wanted) ? 2 : 1;
-  const vectorsFor = (items: number): number => items / 4 / wordsPerItem;
-  const rowsFor = (items: number): number => (vectorsFor(items) + constant("SCAN_SPARE_ROWS")) * wordsPerItem;
+  // A row of leaves for each vector.
   let items = call.gpu.scanItemsPerThread;
   if (items === undefined) {
-    items = constant("SCAN_BEST_ITEMS");
-    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu.hasWorkgroupMemory(rowsFor(items))) items /= 2;
+    items = wanted.bestItems;
+    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu.hasWorkgroupMemory(items / 4)) items /= 2;
   }
-  call.gpu.requireWorkgroupMemory(call, "scanItemsPerThread", rowsFor(items));
-  return vectorsFor(items);
-}
-
-function recipeFor(wanted: TileKernel, vectors: number): Recipe {
-  const { entryPoint, file, type, op, isSegmented } = wanted;
-  const constants = declare({ FLOAT_ITEMS: type === "f32", VECTORS: vectors, SEGMENTED: isSegmented });
-  const items = hasExponent(wanted) ? "scan/float_products.wgsl" : "scan/plain_items.wgsl";
-  const source = `alias T = ${type};\n${constants}${include(file)}${include(items)}`;
-  if (typeof op !== "string") return { entryPoint, source, usersSource: op.wgsl };
-  if (hasExponent(wanted)) return { entryPoint, source };
-  return { entryPoint, source: `${source}fn op(a: T, b: T) -> T { return up_${op}(a, b); }\n` };
+  call.gpu.requireWorkgroupMemory(call, "scanItemsPerThread", items / 4);
+  // Tags double what a tile keeps.
+  return items / 4 / (wanted.isSegmented || hasExponent(wanted) ? 2 : 1);
 }
 
 class TileEngine {
-  readonly itemsBeforeLastTile: number;
+  /** The rest of an output has a binding of its own, which must be aligned. */
+  readonly itemsInVectors: number;
   readonly #call: Plan;
-  readonly #recipe: Recipe;
+  readonly #wanted: TileKernel;
+  readonly #vectors: number;
   readonly #shape: Grid;
 
   constructor(call: Plan, wanted: TileKernel) {
-    const vectors = vectorsPerThread(call, wanted);
     const { lanes, threads } = call.gpu;
     this.#call = call;
-    this.#recipe = recipeFor(wanted, vectors);
-    this.#shape = call.tilesOf(4 * vectors * threads);
-    this.itemsBeforeLastTile = (this.#shape.tiles - 1) * this.#shape.tileItems;
+    this.#wanted = wanted;
+    this.#vectors = vectorsPerThread(call, wanted);
+    this.#shape = call.tilesOf(4 * this.#vectors * threads);
+    const aligned = constant("WIDEST_ALIGNMENT") / 4;
+    this.itemsInVectors = Math.floor(Math.max(call.items - 1, 0) / aligned) * aligned;
     // Each warp reads one level of the look-back's tree.
     const most = this.#shape.tileItems * lanes ** constant("WARPS");
     if (call.items > most)
       call.reject(`n is ${call.items}, but warps of ${lanes} lanes reach only ${most} items`);
-  }
-
-  run(job: JobFields, input: Range, flags: Range, outputs: BoundRanges): Promise<void> {
-    const call = this.#call;
     const stateWords = 2 * this.#shape.tiles * constant("STATE_WORDS");
     call.useTileStates(stateWords, stateWords);
-    const itemWords = call.unshared(input, Object.values(outputs), "first copy");
-    const flagWords = call.unshared(flags, Object.values(outputs), "second copy");
-    call.add(
-      this.#recipe,
+  }
+
+  /** With no `input`, the kernel reads its items from its outputs. */
+  add(
+    entryPoint: string,
+    job: JobFields,
+    input: Range | undefined,
+    flags: Range,
+    outputs: BoundRanges,
+  ): void {
+    const itemWords = this.#call.unshared(input ?? Range.NONE, Object.values(outputs), "first copy");
+    const flagWords = this.#call.unshared(flags, Object.values(outputs), "second copy");
+    this.#call.add(
+      this.#recipeFor(entryPoint, input === undefined),
       this.#shape,
-      { ...job, tail_tile: this.#shape.tiles - 1 },
+      { ...job, bound_vectors: this.itemsInVectors / 4 },
       {
         ...outputs,
-        item_vectors: itemWords.first(this.itemsBeforeLastTile),
+        item_vectors: itemWords.first(this.itemsInVectors),
         item_words: itemWords,
-        flag_vectors: flagWords.first(this.itemsBeforeLastTile),
+        flag_vectors: flagWords.first(this.itemsInVectors),
         flag_words: flagWords,
       },
     );
-    return call.record();
+  }
+
+  #recipeFor(entryPoint: string, isInPlace: boolean): Recipe {
+    const { file, type, op, isSegmented } = this.#wanted;
+    const constants = declare({
+      FLOAT_ITEMS: type === "f32",
+      VECTORS: this.#vectors,
+      SEGMENTED: isSegmented,
+      IN_PLACE: isInPlace,
+    });
+    const common = `alias T = ${type};\n${constants}${include(file)}`;
+    if (hasExponent(this.#wanted))
+      return { entryPoint, source: common + include("scan/float_products.wgsl") };
+    const source = common + include("scan/plain_items.wgsl");
+    if (typeof op !== "string") return { entryPoint, source, usersSource: op.wgsl };
+    return { entryPoint, source: `${source}fn op(a: T, b: T) -> T { return up_${op}(a, b); }\n` };
   }
 }
 
@@ -134,18 +146,24 @@ export function scan(
   const init = hasInit ? checkedInit(call, options.init, type) : (identity ?? 0);
   if (output.words === 0) return Promise.resolve();
 
-  const entryPoint = reduces ? "reduce" : "scan";
-  const engine = new TileEngine(call, { entryPoint, file: "scan/scan.wgsl", type, op, isSegmented });
-  const whole = engine.itemsBeforeLastTile;
+  const bestItems = constant("SCAN_BEST_ITEMS");
+  const engine = new TileEngine(call, { file: "scan/scan.wgsl", bestItems, type, op, isSegmented });
   const job = {
     is_exclusive: Number(kind === "exclusive"),
     has_init: Number(hasInit),
     init: new Uint32Array(TYPES[type].array.of(init).buffer)[0],
   };
-  const outputs: BoundRanges = reduces
-    ? { out_tail: call.resultFor(output) }
-    : { out_vectors: output.first(whole), out_tail: output.from(whole) };
-  return engine.run(job, input, heads, outputs);
+  const isInPlace = output.overlaps(input);
+  if (reduces || isInPlace) {
+    const total = reduces ? call.resultFor(output) : call.scratch("result", 1);
+    engine.add("reduce", job, input, heads, { out_tail: total });
+  }
+  if (!reduces) {
+    const whole = engine.itemsInVectors;
+    const outputs = { out_vectors: output.first(whole), out_tail: output.from(whole) };
+    engine.add("scan", job, isInPlace ? undefined : input, heads, outputs);
+  }
+  return call.record();
 }
 
 export function selectFlagged(
@@ -161,11 +179,13 @@ export function selectFlagged(
   call.requireApart(count, input, flags, output);
 
   const engine = new TileEngine(call, {
-    entryPoint: "select_flagged",
     file: "scan/select.wgsl",
+    bestItems: constant("SELECT_BEST_ITEMS"),
     type: "u32",
     op: "plus",
     isSegmented: false,
   });
-  return engine.run({ has_init: 1 }, input, flags, { kept_items: output, kept_count: call.resultFor(count) });
+  const outputs = { kept_items: output, kept_count: call.resultFor(count) };
+  engine.add("select_flagged", { has_init: 1 }, input, flags, outputs);
+  return call.record();
 }

@@ -36,11 +36,15 @@ function checkedOrder(call: Plan, options: SortOptions): Order {
   return { areFloats: type === "f32", begin, end, flip, padding: type === "f32" ? lastFloat : ~flip };
 }
 
-function keysPerThread(call: Plan): number {
-  const rowsFor = (keys: number): number => keys + constant("SORT_SPARE_ROWS");
+function stageRows(keys: number): number {
+  return Math.max(Math.ceil(keys / 2), constant("LEAST_STAGE_ROWS"));
+}
+
+function keysPerThread(call: Plan, hasValues: boolean): number {
+  const rowsFor = (keys: number): number => stageRows(keys) + constant("SORT_SPARE_ROWS");
   let keys = call.gpu.sortKeysPerThread;
   if (keys === undefined) {
-    keys = constant("SORT_BEST_KEYS");
+    keys = constant(hasValues ? "SORT_BEST_PAIRS" : "SORT_BEST_KEYS");
     while (keys > constant("SORT_LEAST_KEYS") && !call.gpu.hasWorkgroupMemory(rowsFor(keys))) keys--;
   }
   call.gpu.requireWorkgroupMemory(call, "sortKeysPerThread", rowsFor(keys));
@@ -54,7 +58,8 @@ function runPasses(call: Plan, order: Order, input: Columns, output: Columns): P
   // An empty range of bits still has to move the keys.
   const passes = Math.max(Math.ceil((order.end - order.begin) / digitBits), 1);
   const mostPasses = Math.ceil(KEY_BITS / digitBits);
-  const keys = keysPerThread(call);
+  const hasValues = output.values.words !== 0;
+  const keys = keysPerThread(call, hasValues);
   const shape = call.tilesOf(keys * threads);
   call.useTileStates((mostPasses + 2 * shape.tiles) * threads, mostPasses * threads);
 
@@ -70,7 +75,12 @@ function runPasses(call: Plan, order: Order, input: Columns, output: Columns): P
     values: call.unshared(input.values, firstWritten, "second copy"),
   };
 
-  const digits = declare({ KEYS: keys, MOST_PASSES: mostPasses, FLOAT_KEYS: order.areFloats });
+  const digits = declare({
+    KEYS: keys,
+    STAGE_ROWS: stageRows(keys),
+    MOST_PASSES: mostPasses,
+    FLOAT_KEYS: order.areFloats,
+  });
   const jobFor = (pass: number): JobFields => {
     const shift = order.begin + pass * digitBits;
     return {
@@ -84,14 +94,8 @@ function runPasses(call: Plan, order: Order, input: Columns, output: Columns): P
   const counting = digits + include("sort/histogram.wgsl");
   const shares = call.tilesOf(constant("COUNTED_KEYS") * threads, constant("MOST_COUNTING_WORKGROUPS"));
   call.add({ entryPoint: "count_digits", source: counting }, shares, jobFor(0), { keys_in: from.keys });
-  call.add(
-    { entryPoint: "find_starts", source: counting },
-    { items: 0, tiles: passes, tileItems: 0 },
-    {},
-    {},
-  );
 
-  const source = digits + declare({ PAIRS: output.values.words !== 0 }) + include("sort/pass.wgsl");
+  const source = digits + declare({ PAIRS: hasValues }) + include("sort/pass.wgsl");
   for (let pass = 0; pass < passes; pass++) {
     const to = targetOf(pass);
     const bound = { keys_in: from.keys, values_in: from.values, keys_out: to.keys, values_out: to.values };

@@ -1,7 +1,7 @@
 // Devices with other limits and other subgroups.
 import { deviceDescriptor } from "upsweep";
 import { allocate, download, requestAdapter, shader } from "../../page/rig.js";
-import { randomFlags, randomItems } from "./answers.js";
+import { randomItems } from "./answers.js";
 import { expect, expectBits, test } from "./harness.js";
 
 const plus = (a, b) => a + b;
@@ -60,8 +60,8 @@ test("the tiles follow the device's limits, and give the same bits", async (usua
     return Math.max(...sizes);
   };
   for (const check of [
-    (at) => at.checkSelect(randomItems("f32", 40_001, 4), randomFlags(40_001, 2, 5)),
-    (at) => at.checkSort(randomItems("u32", 20_011, 6), { type: "u32" }),
+    (at) => at.checkReduce(randomItems("f32", 40_001, 4), { type: "f32" }, plus),
+    (at) => at.checkSortPairs(randomItems("u32", 20_011, 6), { type: "u32" }),
   ]) {
     const [plain, best] = [await tilesOn(() => ({}), check), await tilesOn(deviceDescriptor, check)];
     expect(plain < best, `${check} has tiles of ${plain} and ${best}`);

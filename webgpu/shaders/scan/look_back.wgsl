@@ -12,8 +12,12 @@ struct Subtree {
 // In place of a subtree to total: the goal of reading all that comes before the tile, a level for each warp.
 const ALL_LEVELS = 15u;
 
-// A tile state is two words, each with half of the bits and half of the tag.
+// A tile state has two words, and each says by itself whether it is there. The first is a total's bits, turned so
+// that zero stands for a value that data hardly ever has. The second has the tag, and tells of that value.
+// Without tags, a reader seldom needs it.
+const RARE_BITS = 0x7fd3a6c5u;
 const PUBLISHED = 1u << 31u;
+const IS_RARE = 1u << 30u;
 
 // A tile has two places, and a subtree's state lies in the middle of its tiles' places.
 fn first_word(subtree: Subtree) -> u32 {
@@ -22,65 +26,85 @@ fn first_word(subtree: Subtree) -> u32 {
 
 fn publish(subtree: Subtree, total: Part) {
   let word = first_word(subtree);
-  atomicStore(&tile_states[word], PUBLISHED | ((total.y & 0x7fffu) << 16u) | (total.x & 0xffffu));
-  atomicStore(&tile_states[word + 1u], PUBLISHED | ((total.y >> 15u) << 16u) | (total.x >> 16u));
+  let is_rare = total.x == RARE_BITS;
+  atomicStore(&tile_states[word], total.x ^ RARE_BITS);
+  if HAS_TAGS | is_rare { atomicStore(&tile_states[word + 1u], PUBLISHED | select(0u, IS_RARE, is_rare) | total.y); }
 }
 
 struct Reading {
   total: Part,
-  is_missing: bool,
+  // Zero, or else a bid that names the subtree.
+  missing: u32,
 }
 
 fn read_state(subtree: Subtree, patience: u32) -> Reading {
   let word = first_word(subtree);
-  var halves = vec2<u32>();
-  var polls = 0u;
-  loop {
-    halves = vec2(atomicLoad(&tile_states[word]), atomicLoad(&tile_states[word + 1u]));
-    if ((halves.x & halves.y) >= PUBLISHED) | (polls == patience) { break; }
-    polls++;
+  var words = vec2<u32>();
+  var is_there = false;
+  for (var polls_left = patience; ; polls_left--) {
+    words.x = atomicLoad(&tile_states[word]);
+    if HAS_TAGS | ((polls_left % 16u == 0u) & (polls_left < max(patience, 1u))) {
+      words.y = atomicLoad(&tile_states[word + 1u]);
+    }
+    is_there = ((words.x | (words.y & IS_RARE)) != 0u) & (!HAS_TAGS | (words.y != 0u));
+    if is_there | (polls_left == 0u) { break; }
   }
-  let tag = ((halves.x >> 16u) & 0x7fffu) | (((halves.y >> 16u) & 0x7fffu) << 15u);
-  let total = Part((halves.x & 0xffffu) | (halves.y << 16u), select(0u, tag, HAS_TAGS));
-  return Reading(total, (halves.x & halves.y) < PUBLISHED);
+  let total = Part(words.x ^ RARE_BITS, select(0u, words.y % IS_RARE, HAS_TAGS));
+  return Reading(total, select(((subtree.index + 1u) << 4u) | subtree.level, 0u, is_there));
 }
 
 fn ancestor(tile: u32, level: u32) -> Subtree {
   return Subtree(level, select(0u, tile >> (level * LANE_BITS), level * LANE_BITS < 32u));
 }
 
-// What this thread reads towards the goal: a child of the subtree, or an earlier sibling of an ancestor.
-fn read_for(goal: Subtree, tile: u32, patience: u32) -> vec3<u32> {
+// What this thread reads towards the goal: an earlier sibling of an ancestor, or in the first warp a child.
+// A tile has the last child of its own ancestor already.
+fn read_for(goal: Subtree, tile: u32, is_own_goal: bool, own_total: Part, patience: u32) -> Reading {
   var subtree = Subtree(goal.level - 1u, goal.index * UP_LANES + up_lane());
-  var is_needed = up_warp_index() == 0u;
+  var is_needed = up_rank() < UP_LANES - u32(is_own_goal);
   if goal.level == ALL_LEVELS {
     let own = ancestor(tile, up_warp_index());
     subtree = Subtree(own.level, own.index - own.index % UP_LANES + up_lane());
     is_needed = subtree.index < own.index;
   }
-  if !is_needed { return vec3<u32>(); }
-  let reading = read_state(subtree, patience);
-  return vec3(reading.total, select(0u, ((subtree.index + 1u) << 4u) | subtree.level, reading.is_missing));
+  if !is_needed { return Reading(own_total, 0u); }
+  return read_state(subtree, patience);
 }
 
-// Slow, uncoalesced and light on registers, as suits a rare path. The last thread gets the total.
+const VECTOR_BITS = 5u;
+const_assert VECTORS <= 1u << VECTOR_BITS;
+
+// Slow, uncoalesced and light on registers, as suits a rare path.
 fn total_from_input(warp: up_warp, tile: u32) -> Part {
-  var tree: ThreadTree;
+  // As in a binary counter, each set bit of `v` has a subtree that waits for its sibling.
+  var waiting: array<Part, VECTOR_BITS>;
+  var total = Part();
   for (var v = 0u; v < VECTORS; v++) {
-    tree[VECTORS + v] = total_of(load_quad(tile * TILE_VECTORS + up_rank() * VECTORS + v, true));
+    total = total_of(load_quad(tile * TILE_VECTORS + up_rank() * VECTORS + v, false));
+    let carries = countTrailingZeros(~v);
+    for (var bit = 0u; bit < VECTOR_BITS; bit++) {  // unroll
+      if bit < carries { total = join(waiting[bit], total); }
+      if bit == carries { waiting[bit] = total; }
+    }
   }
-  sweep_up(&tree);
-  return node_in_workgroup(warp, tree[1]);
+  return climb_workgroup(warp, total).total;
 }
 
-// Publishes the subtrees that the tile ends. If it needs a prefix, returns a node among the earlier
-// siblings at this warp's level.
-fn look_back(warp: up_warp, tile: u32, needs_prefix: bool) -> Part {
+fn note_earlier_tiles(tile: u32, climb: Climb) {
+  if up_lane() != ancestor(tile, up_warp_index()).index % UP_LANES { return; }
+  for (var bit = 0u; bit < LANE_BITS; bit++) {  // unroll
+    put_part(EARLIER_TILES + up_warp_index() * LANE_BITS + bit, climb.siblings[bit]);
+  }
+}
+
+// Publishes the tile, and the subtrees that it ends. If it needs a prefix, fills in EARLIER_TILES.
+fn look_back(warp: up_warp, tile: u32, tile_total: Part, needs_prefix: bool) {
+  if up_rank() == 0u { publish(Subtree(0u, tile), tile_total); }
   let levels_ended = countTrailingZeros(~tile) / LANE_BITS;
   var levels_published = 0u;
+  var own_total = tile_total;
   var patience = job.grid.patience;
   var missing = 0u;
-  var node = Part();
   // A turn publishes a total that was missing, or moves down a level towards one, so the turns are finite.
   while (levels_published < levels_ended) | needs_prefix {
     var goal = ancestor(tile, select(ALL_LEVELS, levels_published + 1u, levels_published < levels_ended));
@@ -89,22 +113,31 @@ fn look_back(warp: up_warp, tile: u32, needs_prefix: bool) -> Part {
 
     if goal.level == 0u {
       note_fallback();
-      node = total_from_input(warp, goal.index);
+      let total = total_from_input(warp, goal.index);
+      if up_rank() == 0u { publish(goal, total); }
       missing = 0u;
     } else {
-      let found = read_for(goal, tile, patience);
-      missing = workgroup_max(found.z);
+      let found = read_for(goal, tile, is_own_goal, own_total, patience);
+      let climb = climb_warp(warp, found.total);
+      // Later tiles wait for what is published here, so that comes before the vote.
+      if goal.level == ALL_LEVELS {
+        note_earlier_tiles(tile, climb);
+      } else if up_all(warp, found.missing == 0u) & (up_rank() == 0u) {
+        publish(goal, climb.total);
+      }
+      missing = workgroup_max(found.missing);
       if missing != 0u {
         patience = 0u;
         continue;
       }
-      node = node_in_warp(warp, found.xy);
       if goal.level == ALL_LEVELS { break; }
+      if is_own_goal {
+        own_total = climb.total;
+        levels_published++;
+        continue;
+      }
     }
-    if up_rank() == select(UP_LANES, UP_THREADS, goal.level == 0u) - 1u { publish(goal, node); }
-    levels_published += u32(is_own_goal);
     // The next turn must find what this one published.
     storageBarrier();
   }
-  return node;
 }

@@ -5,8 +5,17 @@
 @group(0) @binding(7) var<storage, read_write> out_vectors: array<vec4<u32>>;
 @group(0) @binding(8) var<storage, read_write> out_tail: array<u32>;
 
+// A scan in place follows a reduction that has published every total, so it never reads another tile's items.
+fn load_from_output(vector: u32, by_words: bool) -> vec4<u32> {
+  if !by_words { return out_vectors[clamped(vector)]; }
+  if vector < job.bound_vectors { return out_vectors[vector]; }
+  let at = places_of(vector) - 4u * job.bound_vectors;
+  return vec4(out_tail[at.x], out_tail[at.y], out_tail[at.z], out_tail[at.w]);
+}
+
 fn load_quad(vector: u32, by_words: bool) -> Quad {
-  let bits = load_items(vector, by_words);
+  var bits: vec4<u32>;
+  if IN_PLACE { bits = load_from_output(vector, by_words); } else { bits = load_items(vector, by_words); }
   var heads = vec4(0u);
   if SEGMENTED { heads = load_flags(vector, by_words) | vec4(u32(vector == 0u), 0u, 0u, 0u); }
   var quad: Quad;
@@ -21,18 +30,16 @@ fn load_quad(vector: u32, by_words: bool) -> Quad {
   return quad;
 }
 
-fn store(tile: u32, v: u32, results: vec4<u32>) {
-  let vector = vector_of(tile, v);
-  if !is_last(tile) {
-    out_vectors[vector] = results;
-    return;
-  }
+fn wanted(results: Results) -> vec4<u32> { return select(results.after, results.before, job.is_exclusive != 0u); }
+
+fn store_tail(results: vec4<u32>) {
+  let vector = own_tail_vector();
   for (var k = 0u; k < 4u; k++) {  // unroll
     if 4u * vector + k < job.grid.items {
-      if tile == job.tail_tile {
-        out_tail[4u * place_in_tile(v) + k] = results[k];
-      } else {
+      if vector < job.bound_vectors {
         out_vectors[vector][k] = results[k];
+      } else {
+        out_tail[4u * (vector - job.bound_vectors) + k] = results[k];
       }
     }
   }
@@ -44,10 +51,14 @@ fn scan(group: up_workgroup, invocation: up_invocation) {
   let tile = tile_of(group);
   if tile >= job.grid.tiles { return; }
   scan_tile(warp, tile, true);
+
+  let rank = afresh(up_rank(), 1u);
   for (var v = 0u; v < VECTORS; v++) {  // unroll
-    let results = results_of(tile, v, own_quads[v]);
-    store(tile, v, select(results.after, results.before, job.is_exclusive != 0u));
+    let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
+    let results = wanted(results_of(tile, v, rank, own_quads[v]));
+    if vector < whole_vectors() { out_vectors[vector] = results; }
   }
+  if has_tail_vector(tile) { store_tail(wanted(results_in_tail(tile))); }
 }
 
 @compute @workgroup_size(UP_THREADS)
@@ -56,10 +67,5 @@ fn reduce(group: up_workgroup, invocation: up_invocation) {
   let tile = tile_of(group);
   if tile >= job.grid.tiles { return; }
   scan_tile(warp, tile, is_last(tile));
-
-  let last = max(job.grid.items, 1u) - 1u;
-  if is_last(tile) & (last / 4u % UP_THREADS == up_rank()) {
-    let results = results_of(tile, last / 4u % TILE_VECTORS / UP_THREADS, load_quad(last / 4u, true));
-    out_tail[0] = select(results.after[last % 4u], job.init, job.grid.items == 0u);
-  }
+  if has_last_item(tile) { out_tail[0] = total_of_array(tile); }
 }

@@ -4,9 +4,12 @@
 @group(0) @binding(7) var<storage, read_write> kept_items: array<u32>;
 @group(0) @binding(8) var<storage, read_write> kept_count: u32;
 
-fn load_quad(vector: u32, by_words: bool) -> Quad {
-  let is_real = 4u * vector + vec4(0u, 1u, 2u, 3u) < vec4(job.grid.items);
-  return Quad(select(vec4(0u), load_flags(vector, by_words), is_real | vec4(!by_words)), vec4(0u));
+fn load_quad(vector: u32, by_words: bool) -> Quad { return Quad(load_flags(vector, by_words), vec4(0u)); }
+
+fn keep(items: vec4<u32>, places: Results, real_items: u32) {
+  for (var k = 0u; k < 4u; k++) {  // unroll
+    if (k < real_items) & (places.after[k] != places.before[k]) { kept_items[places.before[k]] = items[k]; }
+  }
 }
 
 @compute @workgroup_size(UP_THREADS)
@@ -16,12 +19,18 @@ fn select_flagged(group: up_workgroup, invocation: up_invocation) {
   if tile >= job.grid.tiles { return; }
   scan_tile(warp, tile, true);
 
+  let rank = afresh(up_rank(), 1u);
+  var items: array<vec4<u32>, VECTORS>;
   for (var v = 0u; v < VECTORS; v++) {  // unroll
-    let items = load_items(vector_of(tile, v), is_last(tile));
-    let places = results_of(tile, v, own_quads[v]);
-    for (var k = 0u; k < 4u; k++) {  // unroll
-      if places.after[k] != places.before[k] { kept_items[places.before[k]] = items[k]; }
-    }
+    items[v] = load_items(tile * TILE_VECTORS + rank + v * UP_THREADS, false);
   }
-  if is_last(tile) & (up_rank() == 0u) { kept_count = part_at(leaf_slot(TILE_VECTORS)).x; }
+  for (var v = 0u; v < VECTORS; v++) {  // unroll
+    let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
+    let real_items = select(0u, 4u, vector < whole_vectors());
+    keep(items[v], results_of(tile, v, rank, own_quads[v]), real_items);
+  }
+  if has_tail_vector(tile) {
+    keep(load_items(own_tail_vector(), true), results_in_tail(tile), job.grid.items - 4u * own_tail_vector());
+  }
+  if has_last_item(tile) { kept_count = total_of_array(tile); }
 }

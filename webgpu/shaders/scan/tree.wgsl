@@ -1,5 +1,5 @@
 // The promised order of operations, over one value for each thread.
-// A thread's "node" is the balanced-tree total of the largest aligned block of threads that it ends.
+// What comes before thread 13 (binary 1101) is one subtree for each set bit: of 8, 4 and 1 threads.
 
 // The total of a run of items: its bits, and a tag of 30 bits. The lowest says whether a segment starts in
 // the run. The rest belong to the file that makes and combines parts: plain_items or float_products.
@@ -14,13 +14,10 @@ struct Prefix {
   is_empty: bool,
 }
 
-// Where things lie in `parts`. The leaves have one spare slot for each 32, against bank conflicts.
+// Where things lie in `parts`. There is an earlier subtree of tiles for each bit of a tile's index.
 const WARP_TOTALS = 0u;
-const THREAD_NODES = WARP_TOTALS + WARPS;
-const TILE_NODES = THREAD_NODES + UP_THREADS;
-const LEAVES = TILE_NODES + UP_THREADS;
-const SLOTS = LEAVES + TILE_VECTORS + TILE_VECTORS / 32u + 1u;
-const_assert SLOTS <= (VECTORS + SCAN_SPARE_ROWS) * UP_THREADS;
+const EARLIER_TILES = WARP_TOTALS + WARPS;
+const SLOTS = EARLIER_TILES + WARPS * LANE_BITS;
 const TAG_SLOTS = SLOTS * u32(HAS_TAGS);
 
 var<workgroup> parts: array<u32, SLOTS + TAG_SLOTS>;
@@ -42,41 +39,43 @@ fn extend(prefix: Prefix, block: Part) -> Prefix {
   return Prefix(select(join(prefix.part, block), block, prefix.is_empty), false);
 }
 
-fn node_in_warp(warp: up_warp, leaf: Part) -> Part {
-  var node = leaf;
+fn extend_if(is_set: bool, prefix: Prefix, subtree: Part) -> Prefix {
+  return Prefix(select(prefix.part, extend(prefix, subtree).part, is_set), prefix.is_empty & !is_set);
+}
+
+// The total, and the sibling that the thread met at each step on the way there.
+struct Climb {
+  total: Part,
+  siblings: array<Part, THREAD_BITS>,
+}
+
+fn climb_warp(warp: up_warp, leaf: Part) -> Climb {
+  var climb: Climb;
+  climb.total = leaf;
   for (var bit = 0u; bit < LANE_BITS; bit++) {  // unroll
-    var sibling = Part(up_shuffle_xor(warp, node.x, 1u << bit), 0u);
-    if HAS_TAGS { sibling.y = up_shuffle_xor(warp, node.y, 1u << bit); }
-    node = select(node, join(sibling, node), (up_lane() + 1u) % (2u << bit) == 0u);
+    var sibling = Part(up_shuffle_xor(warp, climb.total.x, 1u << bit), 0u);
+    if HAS_TAGS { sibling.y = up_shuffle_xor(warp, climb.total.y, 1u << bit); }
+    let is_later = (up_lane() & (1u << bit)) != 0u;
+    climb.total = join(select(climb.total, sibling, is_later), select(sibling, climb.total, is_later));
+    climb.siblings[bit] = sibling;
   }
-  return node;
+  return climb;
 }
 
-fn pair_of_warps(first: u32) -> Part {
-  return join(part_at(WARP_TOTALS + first), part_at(WARP_TOTALS + first + 1u));
-}
-
-// The last thread's node is the total. A barrier must come between two calls.
-fn node_in_workgroup(warp: up_warp, leaf: Part) -> Part {
-  var node = node_in_warp(warp, leaf);
+// Only the earlier siblings are right. A barrier must come between two calls.
+fn climb_workgroup(warp: up_warp, leaf: Part) -> Climb {
+  var climb = climb_warp(warp, leaf);
   let index = up_warp_index();
-  let ends_warp = up_lane() == UP_LANES - 1u;
-  if ends_warp { put_part(WARP_TOTALS + index, node); }
+  if up_lane() == 0u { put_part(WARP_TOTALS + index, climb.total); }
   workgroupBarrier();
-  if ends_warp & (index % 2u == 1u) {
-    node = join(part_at(WARP_TOTALS + index - 1u), node);
-    if index % 4u == 3u { node = join(pair_of_warps(index - 3u), node); }
-    if index == 7u { node = join(join(pair_of_warps(0u), pair_of_warps(2u)), node); }
+  var pairs: array<Part, 4>;
+  for (var pair = 0u; pair < 4u; pair++) {  // unroll
+    pairs[pair] = join(part_at(WARP_TOTALS + 2u * pair), part_at(WARP_TOTALS + 2u * pair + 1u));
   }
-  return node;
-}
-
-// A thread's own tree, with leaves from index VECTORS on, and the children of i at 2i and 2i + 1.
-alias ThreadTree = array<Part, 2u * VECTORS>;
-
-fn sweep_up(tree: ptr<function, ThreadTree>) {
-  for (var step = 1u; step < VECTORS; step++) {  // unroll
-    let i = VECTORS - step;
-    (*tree)[i] = join((*tree)[2u * i], (*tree)[2u * i + 1u]);
-  }
+  let first_half = join(pairs[0], pairs[1]);
+  climb.siblings[LANE_BITS] = part_at(WARP_TOTALS + (index & 6u));
+  climb.siblings[LANE_BITS + 1u] = select(pairs[0], pairs[2], index >= 4u);
+  climb.siblings[LANE_BITS + 2u] = first_half;
+  climb.total = join(first_half, join(pairs[2], pairs[3]));
+  return climb;
 }

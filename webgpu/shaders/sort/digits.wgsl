@@ -1,6 +1,6 @@
 // Keys as digits. There is one digit value for each thread of a workgroup, which looks after its counts.
 //
-// `tile_states` holds the start of each digit value in each pass, and then two tables of tiles' counts.
+// `tile_states` holds the count of each digit value in each pass, and then two tables of tiles' counts.
 // include grid.wgsl
 
 const RADIX = UP_THREADS;
@@ -20,6 +20,8 @@ struct Job {
 
 @group(0) @binding(3) var<storage> keys_in: array<u32>;
 
+// A word for each digit value.
+var<workgroup> per_digit: array<atomic<u32>, RADIX>;
 var<workgroup> warp_sums: array<u32, WARPS>;
 
 // The zeros tie, and so do all NaNs, above infinity. Both ends of the range are used, as padding needs.
@@ -29,14 +31,31 @@ fn place_of_float(key: u32) -> u32 {
   return select(place, 0xffffffffu, magnitude > 0x7f800000u);
 }
 
-fn sorted_bits(key: u32) -> u32 {
-  return ((select(key, place_of_float(key), FLOAT_KEYS) ^ job.flip) >> job.shift) & job.mask;
+fn shifted_key(key: u32) -> u32 { return select(key, place_of_float(key), FLOAT_KEYS) >> job.shift; }
+
+// The key's place in a table with a word for each digit value. All that is the same for every key is grouped,
+// which leaves a key two instructions.
+fn digit_in_row(key: u32, row: u32) -> u32 {
+  let mask = job.mask % RADIX;
+  return (shifted_key(key) & mask) ^ (((job.flip >> job.shift) & mask) + row * RADIX);
 }
 
-fn digit_of(key: u32) -> u32 { return sorted_bits(key) % RADIX; }
+// The subgroup layer's own emulation would take workgroup memory, and so leave room for fewer tiles.
+fn sum_of_lower_lanes(warp: up_warp, count: u32) -> u32 {
+  if up_in_hardware(warp) { return up_exclusive_sum(warp, count); }
+  atomicStore(&per_digit[up_rank()], count);
+  workgroupBarrier();
+  var sum = 0u;
+  for (var first = 0u; first < up_lane(); first += LEAST_LANES) {
+    for (var k = 0u; k < LEAST_LANES; k++) {  // unroll
+      sum += select(0u, atomicLoad(&per_digit[up_warp_index() * UP_LANES + first + k]), first + k < up_lane());
+    }
+  }
+  return sum;
+}
 
 fn sum_of_lower_digits(warp: up_warp, count: u32) -> u32 {
-  var sum = up_exclusive_sum(warp, count);
+  var sum = sum_of_lower_lanes(warp, count);
   if up_lane() == UP_LANES - 1u { warp_sums[up_warp_index()] = sum + count; }
   workgroupBarrier();
   for (var w = 0u; w < WARPS; w++) {  // unroll

@@ -1,16 +1,55 @@
-// One onesweep pass of a stable radix sort: load, rank, look back, scatter.
+// One onesweep pass of a stable radix sort: load, count, rank, look back, and scatter.
+//
+// Workgroup memory limits how many tiles run at once, and registers hold more. So the sorted tile passes through
+// the stage in two halves.
 // include sort/digits.wgsl
 // include sort/look_back.wgsl
 // include sort/rank.wgsl
+
+const_assert KEYS <= 2u * STAGE_ROWS;
 
 @group(0) @binding(4) var<storage> values_in: array<u32>;
 @group(0) @binding(5) var<storage, read_write> keys_out: array<u32>;
 @group(0) @binding(6) var<storage, read_write> values_out: array<u32>;
 
-fn stage_items() {
+// The keys, and later the values.
+var<private> own_items: array<u32, KEYS>;
+// A value goes where its key went. Four digits share a register.
+var<private> sorted_digits: array<u32, (KEYS + 3u) / 4u>;
+
+// The turns at the stage. The last values come after these.
+const FIRST_KEYS = 0u;
+const LAST_KEYS = 1u;
+const FIRST_VALUES = 2u;
+
+// Items of the other half land in the stage's spare word.
+fn stage_items(turn: u32) {
   for (var k = 0u; k < KEYS; k++) {  // unroll
-    atomicStore(&stage[own_slots[k]], own_items[k]);
+    let slot = (afresh(own_words[k], turn) & LOW_HALF) - turn % 2u * STAGE_SLOTS;
+    atomicStore(&stage[min(slot, STAGE_SLOTS)], own_items[k]);
   }
+}
+
+fn scatter(turn: u32, real_slots: u32) {
+  let rank = afresh(up_rank(), turn + 1u);
+  for (var row = 0u; row < STAGE_ROWS; row++) {  // unroll
+    let k = turn % 2u * STAGE_ROWS + row;
+    if k < KEYS {
+      let item = atomicLoad(&stage[row * UP_THREADS + rank]);
+      var digit = digit_in_row(item, 0u);
+      if turn >= FIRST_VALUES {
+        digit = (sorted_digits[k / 4u] >> (k % 4u * 8u)) & 0xffu;
+      } else if PAIRS {
+        sorted_digits[k / 4u] += digit << (k % 4u * 8u);
+      }
+      let slot = k * UP_THREADS + rank;
+      let place = atomicLoad(&per_digit[digit]) + slot;
+      if slot < real_slots {
+        if turn >= FIRST_VALUES { values_out[place] = item; } else { keys_out[place] = item; }
+      }
+    }
+  }
+  workgroupBarrier();
 }
 
 @compute @workgroup_size(UP_THREADS)
@@ -18,57 +57,42 @@ fn sort_pass(group: up_workgroup, invocation: up_invocation) {
   let warp = up_join(group, invocation);
   let tile = tile_of(group);
   if (tile >= job.grid.tiles) | (job.grid.items == 0u) { return; }
-  let first = tile * TILE_KEYS;
-  let real_slots = job.grid.items - first;
+  let first = tile * TILE_KEYS + up_warp_index() * WARP_KEYS + up_lane();
+  let last = job.grid.items - 1u;
+  let real_slots = job.grid.items - tile * TILE_KEYS;
 
-  // Padding sorts last.
   for (var k = 0u; k < KEYS; k++) {  // unroll
-    own_items[k] = keys_in[first + min(place_in_tile(k), real_slots - 1u)];
+    own_items[k] = keys_in[min(first + k * UP_LANES, last)];
   }
+  // Padding sorts last.
   if real_slots < TILE_KEYS {
     for (var k = 0u; k < KEYS; k++) {  // unroll
-      own_items[k] = select(job.padding, own_items[k], place_in_tile(k) < real_slots);
+      own_items[k] = select(own_items[k], job.padding, afresh(first, 1u) + k * UP_LANES > last);
     }
   }
   clear_bids();
 
-  rank_by_arrival();
-  let count = count_of_own_digit();
-  publish_count(tile, count);
-  let first_slot = sum_of_lower_digits(warp, count);
-  allot_slots(first_slot);
-  // The option for the worst of devices takes the slow way too.
-  if !are_slots_stable() | (job.grid.last_tile_first != 0u) {
-    rank_in_order();
-    allot_slots(first_slot);
-  }
-  stage_items();
+  let counts = count_keys();
+  publish_count(warp, tile, counts.of_own_digit);
+  let first_slot = sum_of_lower_digits(warp, counts.of_own_digit);
+  find_slots(first_slot, counts.has_warp_one_digit);
+
+  stage_items(FIRST_KEYS);
+  find_displacements(warp, tile, counts.of_own_digit, first_slot);
+  scatter(FIRST_KEYS, real_slots);
+  stage_items(LAST_KEYS);
   if PAIRS {
     for (var k = 0u; k < KEYS; k++) {  // unroll
-      own_items[k] = values_in[first + min(place_in_tile(k), real_slots - 1u)];
+      own_items[k] = values_in[min(afresh(first, 2u) + k * UP_LANES, last)];
     }
   }
-
-  // Each digit's displacement takes a slot of the sorted tile to its place in the output.
-  let start = atomicLoad(&tile_states[job.pass_index * RADIX + up_rank()]);
-  let first_place = start + count_in_earlier_tiles(tile, count);
-  atomicStore(&per_digit[up_rank()], first_place - first_slot);
   workgroupBarrier();
-
-  var places: array<u32, KEYS>;
-  for (var k = 0u; k < KEYS; k++) {  // unroll
-    let slot = k * UP_THREADS + up_rank();
-    let key = atomicLoad(&stage[slot]);
-    places[k] = atomicLoad(&per_digit[digit_of(key)]) + slot;
-    if slot < real_slots { keys_out[places[k]] = key; }
-  }
+  scatter(LAST_KEYS, real_slots);
   if !PAIRS { return; }
 
-  workgroupBarrier();
-  stage_items();
-  workgroupBarrier();
-  for (var k = 0u; k < KEYS; k++) {  // unroll
-    let slot = k * UP_THREADS + up_rank();
-    if slot < real_slots { values_out[places[k]] = atomicLoad(&stage[slot]); }
+  for (var half = 0u; half < 2u; half++) {  // unroll
+    stage_items(FIRST_VALUES + half);
+    workgroupBarrier();
+    scatter(FIRST_VALUES + half, real_slots);
   }
 }

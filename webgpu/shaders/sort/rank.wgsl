@@ -1,102 +1,133 @@
 // From a tile's keys to their slots in the sorted tile. Each warp takes neighbouring keys.
 //
-// An atomic add ranks a key among its warp's keys of the same digit. That is stable only if the adds happen
-// in the order of the keys, which nothing promises. So a tile checks, and ranks again slowly if they did not.
+// An atomic add gives a key the next slot of its warp and digit. That is stable only if the adds happen in
+// the order of the keys, which nothing promises. So a tile checks, and ranks again slowly if they did not.
 
-// First it holds a 16-bit counter and a lane mask for each warp and digit, and later the sorted tile.
-const COUNTER_ROWS = 4u;
-const TABLE_ROWS = 12u;
-const_assert TABLE_ROWS == COUNTER_ROWS + WARPS && KEYS >= TABLE_ROWS && TILE_KEYS < 0x10000u;
-var<workgroup> stage: array<atomic<u32>, TILE_KEYS>;
+// First it holds a row of counters for each warp, and later a part of the sorted tile.
+const STAGE_SLOTS = STAGE_ROWS * UP_THREADS;
+var<workgroup> stage: array<atomic<u32>, STAGE_SLOTS + 1u>;
 
-var<private> own_items: array<u32, KEYS>;
-// Until slots are allotted, each is the two counters of its word as the key found them.
-var<private> own_slots: array<u32, KEYS>;
+// For each key, its counter in the high half and its slot in the low one.
+var<private> own_words: array<u32, KEYS>;
+const LOW_HALF = 0xffffu;
+const_assert TILE_KEYS < LOW_HALF;
 
-fn counter_of(digit: u32) -> u32 { return up_warp_index() / 2u * RADIX + digit; }
-fn counter_shift() -> u32 { return up_warp_index() % 2u * 16u; }
+// The slow way needs a row of lane masks for each warp too, so its counters have 16 bits.
+const PAIRS_OF_WARPS = 4u;
+const_assert 2u * PAIRS_OF_WARPS == WARPS && STAGE_ROWS >= PAIRS_OF_WARPS + WARPS;
+alias FirstSlots = array<u32, PAIRS_OF_WARPS>;
 
-fn place_in_tile(k: u32) -> u32 { return (up_warp_index() * KEYS + k) * UP_LANES + up_lane(); }
+const WARP_KEYS = KEYS * UP_LANES;
 
-fn clear_rows(rows: u32) {
-  for (var row = 0u; row < TABLE_ROWS; row++) {  // unroll
-    if row < rows { atomicStore(&stage[row * RADIX + up_rank()], 0u); }
-  }
-  workgroupBarrier();
+fn own_counter(row: u32) -> u32 { return row * RADIX + up_rank(); }
+
+struct Counts {
+  of_own_digit: u32,
+  has_warp_one_digit: bool,
 }
 
-fn rank_by_arrival() {
-  clear_rows(COUNTER_ROWS);
-  for (var k = 0u; k < KEYS; k++) {  // unroll
-    own_slots[k] = atomicAdd(&stage[counter_of(digit_of(own_items[k]))], 1u << counter_shift());
+// Each word becomes its key's counter.
+fn count_keys() -> Counts {
+  for (var row = 0u; row < WARPS; row++) {  // unroll
+    atomicStore(&stage[own_counter(row)], 0u);
   }
   workgroupBarrier();
+  for (var k = 0u; k < KEYS; k++) {  // unroll
+    own_words[k] = digit_in_row(own_items[k], up_warp_index());
+    atomicAdd(&stage[own_words[k]], 1u);
+  }
+  workgroupBarrier();
+  var count = 0u;
+  for (var row = 0u; row < WARPS; row++) {  // unroll
+    count += atomicLoad(&stage[own_counter(row)]);
+  }
+  return Counts(count, atomicLoad(&stage[own_words[0]]) == WARP_KEYS);
+}
+
+// Turns each warp's count of this thread's digit into its first slot.
+fn allot_slots(first_slot: u32) -> FirstSlots {
+  var firsts: FirstSlots;
+  var slot = first_slot;
+  for (var row = 0u; row < WARPS; row++) {  // unroll
+    firsts[row / 2u] |= slot << (row % 2u * 16u);
+    let count = atomicLoad(&stage[own_counter(row)]);
+    atomicStore(&stage[own_counter(row)], slot);
+    slot += count;
+  }
+  workgroupBarrier();
+  return firsts;
+}
+
+// Atomics on one word take turns, which small, sorted or repeated keys would pay for in most passes.
+fn take_slots_in_a_row() {
+  let first = (own_words[0] << 16u) + atomicLoad(&stage[own_words[0]]) + up_lane();
+  for (var k = 0u; k < KEYS; k++) {  // unroll
+    own_words[k] = first + k * UP_LANES;
+  }
+}
+
+fn take_slots_as_they_come() {
+  // Given a plain 1, NVIDIA's compiler asks before each add whether all lanes have the same word.
+  let one = afresh(1u, up_rank());
+  for (var k = 0u; k < KEYS; k++) {  // unroll
+    own_words[k] = (own_words[k] << 16u) + atomicAdd(&stage[afresh(own_words[k], 1u)], one);
+  }
 }
 
 // Lanes with the same digit meet at its mask.
-fn rank_by_mask(digit: u32) -> u32 {
-  let mask = (COUNTER_ROWS + up_warp_index()) * RADIX + digit;
+fn take_slot_in_order(digit: u32) -> u32 {
+  let counter = up_warp_index() / 2u * RADIX + digit;
+  let shift = up_warp_index() % 2u * 16u;
+  let mask = (PAIRS_OF_WARPS + up_warp_index()) * RADIX + digit;
   atomicXor(&stage[mask], 1u << up_lane());
   workgroupBarrier();
   let peers = atomicLoad(&stage[mask]);
-  let counters = atomicLoad(&stage[counter_of(digit)]);
+  let first = (atomicLoad(&stage[counter]) >> shift) & LOW_HALF;
   workgroupBarrier();
   if up_lane() == firstLeadingBit(peers) {
     // Xor commutes with the next key's, so no third barrier is needed.
     atomicXor(&stage[mask], peers);
-    atomicAdd(&stage[counter_of(digit)], countOneBits(peers) << counter_shift());
+    atomicAdd(&stage[counter], countOneBits(peers) << shift);
   }
-  return counters + (countOneBits(peers & ((1u << up_lane()) - 1u)) << counter_shift());
+  return first + countOneBits(peers & ((1u << up_lane()) - 1u));
 }
 
-fn rank_in_order() {
-  clear_rows(TABLE_ROWS);
-  for (var k = 0u; k < KEYS; k++) {  // unroll
-    own_slots[k] = rank_by_mask(digit_of(own_items[k]));
+fn take_slots_in_order(firsts: FirstSlots) {
+  for (var row = 0u; row < PAIRS_OF_WARPS; row++) {  // unroll
+    atomicStore(&stage[afresh(own_counter(row), 1u)], firsts[row]);
   }
-  workgroupBarrier();
-}
-
-// How many of the tile's keys have this thread's digit.
-fn count_of_own_digit() -> u32 {
-  var both = 0u;
-  for (var pair = 0u; pair < COUNTER_ROWS; pair++) {  // unroll
-    both += atomicLoad(&stage[pair * RADIX + up_rank()]);
-  }
-  return (both & 0xffffu) + (both >> 16u);
-}
-
-// Turns ranks into slots, given the first slot of this thread's digit. It leaves the stage free.
-fn allot_slots(first_slot: u32) {
-  var slot = first_slot;
-  for (var pair = 0u; pair < COUNTER_ROWS; pair++) {  // unroll
-    let both = atomicLoad(&stage[pair * RADIX + up_rank()]);
-    atomicStore(&stage[pair * RADIX + up_rank()], slot * 0x10001u + (both << 16u));
-    slot += (both & 0xffffu) + (both >> 16u);
+  for (var row = 0u; row < WARPS; row++) {
+    atomicStore(&stage[own_counter(PAIRS_OF_WARPS + row)], 0u);
   }
   workgroupBarrier();
   for (var k = 0u; k < KEYS; k++) {  // unroll
-    let firsts = atomicLoad(&stage[counter_of(digit_of(own_items[k]))]);
-    own_slots[k] = ((firsts + own_slots[k]) >> counter_shift()) & 0xffffu;
+    own_words[k] = take_slot_in_order((afresh(own_words[k], 1u) >> 16u) % RADIX);
   }
-  workgroupBarrier();
 }
 
-// The slots are right if digits and places together ascend along them.
+// Keys take turns at their counter once more, and each leaves its slot and its place there. If each but the first
+// finds the slot before its own, and an earlier place, then the slots are stable, whatever order the turns took.
 fn are_slots_stable() -> bool {
+  // Each difference is then below WARP_KEYS, and any other is 0x8000 or more.
+  var differences = 0u;
   for (var k = 0u; k < KEYS; k++) {  // unroll
-    atomicStore(&stage[own_slots[k]], (digit_of(own_items[k]) << 16u) + place_in_tile(k));
+    let own = (own_words[k] << 16u) + 0x10000u + k * UP_LANES + up_lane();
+    let found = atomicExchange(&stage[own_words[k] >> 16u], own);
+    if found > LOW_HALF { differences |= own - found - 0x10000u; }
   }
+  return differences < 0x8000u;
+}
+
+// It leaves the stage free.
+fn find_slots(first_slot: u32, has_warp_one_digit: bool) {
+  let firsts = allot_slots(first_slot);
+  if has_warp_one_digit { take_slots_in_a_row(); } else { take_slots_as_they_come(); }
   workgroupBarrier();
-  // An odd stride keeps the lanes in different banks. The last threads look at the same slots.
-  let stride = KEYS | 1u;
-  let first = min(up_rank() * stride, TILE_KEYS - 1u - stride);
-  var before = atomicLoad(&stage[first + stride - KEYS]);
-  var descends = before < atomicLoad(&stage[first]);
-  for (var k = 0u; k < KEYS; k++) {  // unroll
-    let next = atomicLoad(&stage[first + stride - KEYS + k + 1u]);
-    descends |= next < before;
-    before = next;
+  var is_stable = true;
+  if !has_warp_one_digit { is_stable = are_slots_stable(); }
+  // The option for the worst of devices takes the slow way too.
+  if (workgroup_max(u32(!is_stable)) | job.grid.last_tile_first) != 0u {
+    take_slots_in_order(firsts);
+    workgroupBarrier();
   }
-  return workgroup_max(u32(descends)) == 0u;
 }
