@@ -13,6 +13,6 @@ rm -rf dist
 bundle --format=esm --outfile=dist/upsweep.js
 bundle --format=iife --global-name=upsweep --outfile=dist/upsweep.global.js
 (cd src && deno transpile --quiet --config ../../deno.json --declaration --outdir ../dist/types ./*.ts)
-rm dist/types/*.js
 # These lines hold the path of the checkout.
-sed -i '/<amd-module/d' dist/types/*.d.ts
+sed -i.old '/<amd-module/d' dist/types/*.d.ts
+rm dist/types/*.{js,old}

@@ -44,7 +44,8 @@ export function makeCases(device, most) {
   const room = 4 * Math.ceil(most / 4);
   const mostKeys = Math.min(most, MOST_KEYS);
   const floats = randomFloats(room, 1);
-  const flags = randomWords(room, 2).map((word) => word % 2);
+  const flags = randomWords(room, 2);
+  for (let i = 0; i < room; i++) flags[i] &= 1;
   const keys = randomWords(mostKeys, 3);
   const places = keys.map((_, i) => i);
   const [floatsIn, flagsIn, keysIn, placesIn] = [floats, flags, keys, places].map((a) => upload(device, a));
@@ -56,11 +57,9 @@ export function makeCases(device, most) {
   };
   treeScan(most, (i) => floats[i], addFloats, keepSum);
   const segmentSums = (/** @type {number} */ n) => {
-    let sum = 0;
-    return new Uint32Array(floats.buffer, 0, n).map((word, i) => {
-      sum = ((flags[i] ? 0 : sum) + word) >>> 0;
-      return sum;
-    });
+    const words = new Uint32Array(floats.buffer).slice(0, n);
+    for (let i = 1; i < n; i++) if (!flags[i]) words[i] += words[i - 1];
+    return words;
   };
   const keptFloats = (/** @type {number} */ n) => {
     const kept = new Float32Array(n);

@@ -21,7 +21,9 @@ export function randomWords(n, seed) {
  */
 export function randomFloats(n, seed) {
   const words = randomWords(n, seed);
-  return new Float32Array(n).map((_, i) => (words[i] | 0) / (1 << (23 + (words[i] % 8))));
+  const floats = new Float32Array(words.buffer);
+  for (let i = 0; i < n; i++) floats[i] = (words[i] | 0) / (1 << (23 + (words[i] & 7)));
+  return floats;
 }
 
 /** @type {(a: number, b: number) => number} */
@@ -40,9 +42,9 @@ export function treeScan(n, item, op, use, init) {
   for (let i = 0; i < n; i++) {
     let total = item(i);
     for (let m = i; m & 1; m >>= 1) total = op(subtrees[--depth], total);
-    const before = depth === 0 ? init : folds[depth - 1];
     subtrees[depth] = total;
-    folds[depth] = before === undefined ? total : op(before, total);
+    if (depth > 0) folds[depth] = op(folds[depth - 1], total);
+    else folds[0] = init === undefined ? total : op(init, total);
     use(i, folds[depth++]);
   }
 }

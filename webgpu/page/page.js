@@ -5,6 +5,7 @@ import { firstDifference } from "./loops.js";
 import { plot } from "./plot.js";
 import { download, requestAdapter, submit } from "./rig.js";
 
+const WARM_MILLISECONDS = 500;
 const TIMED_MILLISECONDS = 60;
 const LEAST_SIZE = 1024;
 
@@ -14,10 +15,10 @@ const find = (/** @type {string} */ selector) =>
 /**
  * The clock starts once the browser has taken the commands in, and the batch grows until the trip to the
  * device no longer counts.
- * @type {(device: GPUDevice, record: import("./rig.js").Recorder) => Promise<number>}
+ * @type {(device: GPUDevice, record: import("./rig.js").Recorder, least: number) => Promise<number>}
  */
-async function millisecondsPerCall(device, record) {
-  for (let times = 1; ; times *= 4) {
+async function millisecondsPerCall(device, record, least) {
+  for (let times = 1; ; times *= 2) {
     const encoder = device.createCommandEncoder();
     await Promise.all(Array.from({ length: times }, () => record(encoder)));
     const commands = encoder.finish();
@@ -26,13 +27,13 @@ async function millisecondsPerCall(device, record) {
     device.queue.submit([commands]);
     await device.queue.onSubmittedWorkDone();
     const taken = performance.now() - begin;
-    if (taken >= TIMED_MILLISECONDS || times >= 1024) return taken / times;
+    if (taken >= least || times >= 1024) return taken / times;
   }
 }
 
 /** @type {(most: number) => number[]} */
-function sizesUpTo(most) {
-  return most < 4 * LEAST_SIZE ? [most] : [...sizesUpTo(Math.floor(most / 4)), most];
+function sizesDownFrom(most) {
+  return most < 4 * LEAST_SIZE ? [most] : [most, ...sizesDownFrom(Math.floor(most / 4))];
 }
 
 /** @type {(name: string, n: number, milliseconds: number, isRight: boolean) => void} */
@@ -66,20 +67,27 @@ async function runCases(asked, isPlain) {
   /** @type {import("./plot.js").Series[]} */
   const series = [];
   for (const one of cases) {
-    /** @type {import("./plot.js").Series["points"]} */
+    // A card that has been idle needs a while under load to raise its clocks. So the largest size comes first,
+    // and the plain loops last.
+    const sizes = sizesDownFrom(one.most);
+    const largest = one.recorder(gpu, one.most);
+    await submit(device, largest);
+    await millisecondsPerCall(device, largest, WARM_MILLISECONDS);
     const points = [];
+    for (const n of sizes) {
+      const milliseconds = await millisecondsPerCall(device, one.recorder(gpu, n), TIMED_MILLISECONDS);
+      points.push({ n, milliseconds, itemsPerSecond: (1000 * n) / milliseconds });
+    }
     series.push({ name: one.name, points });
-    for (const n of sizesUpTo(one.most)) {
+    plot(find("svg"), series);
+
+    for (const { n, milliseconds } of points) {
       const expected = one.expected(n);
-      const record = one.recorder(gpu, n);
       await submit(device, (encoder) => encoder.clearBuffer(output, 0, 4 * n));
-      await submit(device, record);
-      const milliseconds = await millisecondsPerCall(device, record);
+      await submit(device, one.recorder(gpu, n));
       const isRight = firstDifference(await download(device, output, expected.length), expected) === -1;
       verdicts.push(isRight);
       addRow(one.name, n, milliseconds, isRight);
-      points.push({ n, itemsPerSecond: (1000 * n) / milliseconds });
-      plot(find("svg"), series);
     }
   }
   const rejected = await device.popErrorScope();

@@ -26,6 +26,7 @@ const SCAN_LEAST_ITEMS = 16u;
 const SCAN_MOST_ITEMS = 64u;
 // On an H200, 2^28 floats take 611 us, and 630 with 32.
 const SCAN_BEST_ITEMS = 64u;
+// A select of as many takes 893 us, and 1,063 with 64.
 const SELECT_BEST_ITEMS = 32u;
 
 const SORT_LEAST_KEYS = 12u;
@@ -36,5 +37,6 @@ const SORT_BEST_PAIRS = 32u;
 // A sort's stage has a row for every two keys, and there is one row more.
 const LEAST_STAGE_ROWS = 12u;
 const SORT_SPARE_ROWS = 1u;
+
 const COUNTED_KEYS = 16u;
 const MOST_COUNTING_WORKGROUPS = 1024u;

@@ -88,11 +88,12 @@ test("core: select, scan and sort run in place in one submission, with the count
 
 test("core: a tile does the work of predecessors that have not run", async (usual) => {
   const at = usual.with({ lastTileFirst: true, patience: 0 });
-  const n = 150_001;
+  // More tiles than run at once.
+  const n = at.device.adapterInfo.isFallbackAdapter ? 150_000 : 4_500_000;
   const checks = [
     () => at.checkScans(randomItems("f32", n, 1), F32, plus, { count: n - 9000 }),
     () => at.checkSelect(randomItems("f32", n, 2), randomFlags(n, 2, 3)),
-    () => at.checkSortPairs(randomItems("u32", 50_000, 4), U32),
+    () => at.checkSortPairs(randomItems("u32", n, 4), U32),
   ];
   for (const check of checks) {
     const before = await at.fallbacks();

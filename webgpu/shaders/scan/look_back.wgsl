@@ -12,9 +12,9 @@ struct Subtree {
 // In place of a subtree to total: the goal of reading all that comes before the tile, a level for each warp.
 const ALL_LEVELS = 15u;
 
-// A tile state has two words, and each says by itself whether it is there. The first is a total's bits, turned so
-// that zero stands for a value that data hardly ever has. The second has the tag, and tells of that value.
-// Without tags, a reader seldom needs it.
+// A tile state has two words, and zero means that a word is missing. The first is the total xor RARE_BITS. The
+// second has the tag, and says if the first is zero because the total is RARE_BITS. Polls slow the writes that
+// they wait for, so without tags a reader asks for the second only now and then, and in its last poll.
 const RARE_BITS = 0x7fd3a6c5u;
 const PUBLISHED = 1u << 31u;
 const IS_RARE = 1u << 30u;
@@ -28,7 +28,9 @@ fn publish(subtree: Subtree, total: Part) {
   let word = first_word(subtree);
   let is_rare = total.x == RARE_BITS;
   atomicStore(&tile_states[word], total.x ^ RARE_BITS);
-  if HAS_TAGS | is_rare { atomicStore(&tile_states[word + 1u], PUBLISHED | select(0u, IS_RARE, is_rare) | total.y); }
+  if HAS_TAGS | is_rare {
+    atomicStore(&tile_states[word + 1u], PUBLISHED | select(0u, IS_RARE, is_rare) | total.y);
+  }
 }
 
 struct Reading {

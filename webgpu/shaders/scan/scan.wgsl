@@ -7,7 +7,7 @@
 
 // A scan in place follows a reduction that has published every total, so it never reads another tile's items.
 fn load_from_output(vector: u32, by_words: bool) -> vec4<u32> {
-  if !by_words { return out_vectors[clamped(vector)]; }
+  if !by_words { return out_vectors[clamped_vector(vector)]; }
   if vector < job.bound_vectors { return out_vectors[vector]; }
   let at = places_of(vector) - 4u * job.bound_vectors;
   return vec4(out_tail[at.x], out_tail[at.y], out_tail[at.z], out_tail[at.w]);
@@ -30,7 +30,7 @@ fn load_quad(vector: u32, by_words: bool) -> Quad {
   return quad;
 }
 
-fn wanted(results: Results) -> vec4<u32> { return select(results.after, results.before, job.is_exclusive != 0u); }
+fn wanted_results(results: Results) -> vec4<u32> { return select(results.after, results.before, job.is_exclusive != 0u); }
 
 fn store_tail(results: vec4<u32>) {
   let vector = own_tail_vector();
@@ -55,10 +55,10 @@ fn scan(group: up_workgroup, invocation: up_invocation) {
   let rank = afresh(up_rank(), 1u);
   for (var v = 0u; v < VECTORS; v++) {  // unroll
     let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
-    let results = wanted(results_of(tile, v, rank, own_quads[v]));
+    let results = wanted_results(results_of(tile, v, rank, own_quads[v]));
     if vector < whole_vectors() { out_vectors[vector] = results; }
   }
-  if has_tail_vector(tile) { store_tail(wanted(results_in_tail(tile))); }
+  if has_tail_vector(tile) { store_tail(wanted_results(results_in_tail(tile))); }
 }
 
 @compute @workgroup_size(UP_THREADS)

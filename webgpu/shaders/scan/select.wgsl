@@ -6,7 +6,7 @@
 
 fn load_quad(vector: u32, by_words: bool) -> Quad { return Quad(load_flags(vector, by_words), vec4(0u)); }
 
-fn keep(items: vec4<u32>, places: Results, real_items: u32) {
+fn keep_flagged(items: vec4<u32>, places: Results, real_items: u32) {
   for (var k = 0u; k < 4u; k++) {  // unroll
     if (k < real_items) & (places.after[k] != places.before[k]) { kept_items[places.before[k]] = items[k]; }
   }
@@ -27,10 +27,10 @@ fn select_flagged(group: up_workgroup, invocation: up_invocation) {
   for (var v = 0u; v < VECTORS; v++) {  // unroll
     let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
     let real_items = select(0u, 4u, vector < whole_vectors());
-    keep(items[v], results_of(tile, v, rank, own_quads[v]), real_items);
+    keep_flagged(items[v], results_of(tile, v, rank, own_quads[v]), real_items);
   }
   if has_tail_vector(tile) {
-    keep(load_items(own_tail_vector(), true), results_in_tail(tile), job.grid.items - 4u * own_tail_vector());
+    keep_flagged(load_items(own_tail_vector(), true), results_in_tail(tile), job.grid.items - 4u * own_tail_vector());
   }
   if has_last_item(tile) { kept_count = total_of_array(tile); }
 }

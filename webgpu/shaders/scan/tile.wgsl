@@ -33,30 +33,30 @@ struct Quad {
 
 var<private> own_quads: array<Quad, VECTORS>;
 
-fn last_item() -> u32 { return max(job.grid.items, 1u) - 1u; }
+fn last_item_place() -> u32 { return max(job.grid.items, 1u) - 1u; }
 fn is_last(tile: u32) -> bool { return tile == job.grid.tiles - 1u; }
 
 // The vectors after these are the tail, which goes word by word. It lies in the last tile, and includes the last
 // item. No thread has more than one of its vectors.
-fn whole_vectors() -> u32 { return min(last_item() / 4u, job.bound_vectors); }
+fn whole_vectors() -> u32 { return min(last_item_place() / 4u, job.bound_vectors); }
 fn own_tail_vector() -> u32 { return whole_vectors() + (up_rank() - whole_vectors()) % UP_THREADS; }
 const_assert WIDEST_ALIGNMENT / 16u <= UP_THREADS;
 
-fn has_tail_vector(tile: u32) -> bool { return is_last(tile) & (own_tail_vector() <= last_item() / 4u); }
+fn has_tail_vector(tile: u32) -> bool { return is_last(tile) & (own_tail_vector() <= last_item_place() / 4u); }
 
 // Places past the end repeat earlier items. No result that is written depends on them.
-fn places_of(vector: u32) -> vec4<u32> { return min(4u * vector + vec4(0u, 1u, 2u, 3u), vec4(last_item())); }
-fn clamped(vector: u32) -> u32 { return min(vector, max(whole_vectors(), 1u) - 1u); }
+fn places_of(vector: u32) -> vec4<u32> { return min(4u * vector + vec4(0u, 1u, 2u, 3u), vec4(last_item_place())); }
+fn clamped_vector(vector: u32) -> u32 { return min(vector, max(whole_vectors(), 1u) - 1u); }
 
 fn load_items(vector: u32, by_words: bool) -> vec4<u32> {
-  if !by_words { return item_vectors[clamped(vector)]; }
+  if !by_words { return item_vectors[clamped_vector(vector)]; }
   let at = places_of(vector);
   return vec4(item_words[at.x], item_words[at.y], item_words[at.z], item_words[at.w]);
 }
 
 // One for each flag that is set.
 fn load_flags(vector: u32, by_words: bool) -> vec4<u32> {
-  if !by_words { return min(flag_vectors[clamped(vector)], vec4(1u)); }
+  if !by_words { return min(flag_vectors[clamped_vector(vector)], vec4(1u)); }
   let at = places_of(vector);
   return min(vec4(flag_words[at.x], flag_words[at.y], flag_words[at.z], flag_words[at.w]), vec4(1u));
 }
@@ -113,9 +113,9 @@ fn results_in_tail(tile: u32) -> Results {
   return results_of(tile, vector / UP_THREADS % VECTORS, up_rank(), load_quad(vector, true));
 }
 
-fn has_last_item(tile: u32) -> bool { return is_last(tile) & (own_tail_vector() == last_item() / 4u); }
+fn has_last_item(tile: u32) -> bool { return is_last(tile) & (own_tail_vector() == last_item_place() / 4u); }
 
 // For the thread that has the last item.
 fn total_of_array(tile: u32) -> u32 {
-  return select(results_in_tail(tile).after[last_item() % 4u], job.init, job.grid.items == 0u);
+  return select(results_in_tail(tile).after[last_item_place() % 4u], job.init, job.grid.items == 0u);
 }

@@ -23,6 +23,9 @@ struct Job {
 // A word for each digit value.
 var<workgroup> per_digit: array<atomic<u32>, RADIX>;
 var<workgroup> warp_sums: array<u32, WARPS>;
+const MOST_QUADS = 8u;
+const_assert 4u * MOST_QUADS == MOST_LANES;
+var<workgroup> quad_sums: array<array<u32, MOST_QUADS>, WARPS>;
 
 // The zeros tie, and so do all NaNs, above infinity. Both ends of the range are used, as padding needs.
 fn place_of_float(key: u32) -> u32 {
@@ -46,10 +49,13 @@ fn sum_of_lower_lanes(warp: up_warp, count: u32) -> u32 {
   atomicStore(&per_digit[up_rank()], count);
   workgroupBarrier();
   var sum = 0u;
-  for (var first = 0u; first < up_lane(); first += LEAST_LANES) {
-    for (var k = 0u; k < LEAST_LANES; k++) {  // unroll
-      sum += select(0u, atomicLoad(&per_digit[up_warp_index() * UP_LANES + first + k]), first + k < up_lane());
-    }
+  for (var k = 0u; k < 3u; k++) {  // unroll
+    sum += select(0u, atomicLoad(&per_digit[up_rank() / 4u * 4u + k]), k < up_lane() % 4u);
+  }
+  if up_lane() % 4u == 3u { quad_sums[up_warp_index()][up_lane() / 4u] = sum + count; }
+  workgroupBarrier();
+  for (var quad = 0u; quad < MOST_QUADS; quad++) {  // unroll
+    sum += select(0u, quad_sums[up_warp_index()][quad], quad < up_lane() / 4u);
   }
   return sum;
 }
