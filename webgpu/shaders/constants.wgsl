@@ -11,6 +11,9 @@ const MOST_ITEMS = 1073741823u;
 // No device aligns a binding to more bytes than this. Jobs lie so far apart.
 const WIDEST_ALIGNMENT = 256u;
 
+// How many calls' jobs a context keeps, for calls that repeat.
+const MOST_KEPT_JOBS = 1024u;
+
 // Workgroup memory is counted in rows, of a word for each thread. Every kernel has the subgroup layer's
 // mailboxes, and some words that fill no row.
 const MAILBOX_ROWS = 2u;

@@ -71,7 +71,8 @@ device::device(WGPUDevice handle, const context_options& chosen)
       threads_(constant("WARPS") * options.lanes) {
   wgpuDeviceAddRef(handle);
   handle_ = own(handle);
-  fallback_counter_ = make_buffer("context", 4, WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc, false);
+  fallback_counter_ =
+      make_buffer("context", 4, WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc, false, [] {});
 }
 
 std::uint32_t device::workgroup_bytes(std::uint32_t rows) const {
@@ -146,6 +147,19 @@ std::shared_ptr<WGPUBufferImpl> device::scratch(const char* verb, scratch_use us
     buffer = make_buffer(verb, bytes, WGPUBufferUsage_Storage, false, [&buffer] { buffer.reset(); });
   }
   return buffer;
+}
+
+std::shared_ptr<WGPUBufferImpl> device::buffer_of_jobs(const char* verb,
+                                                       const std::vector<std::uint32_t>& words) {
+  if (const auto known = jobs_.find(words); known != jobs_.end()) return known->second;
+  if (jobs_.size() == constant("MOST_KEPT_JOBS")) jobs_.clear();
+  constexpr auto usage = WGPUBufferUsage_Uniform | WGPUBufferUsage_Storage | WGPUBufferUsage_Indirect;
+  auto buffer = make_buffer(verb, 4 * words.size(), usage, true, [this] { jobs_.clear(); });
+  void* mapped = wgpuBufferGetMappedRange(buffer.get(), 0, 4 * words.size());
+  if (mapped == nullptr) fail(verb, "the device cannot map a buffer", error_kind::no_memory);
+  std::copy(words.begin(), words.end(), static_cast<std::uint32_t*>(mapped));
+  wgpuBufferUnmap(buffer.get());
+  return jobs_[words] = std::move(buffer);
 }
 
 }  // namespace upsweep::webgpu::detail

@@ -73,17 +73,20 @@ class device {
   // Calls can share these, since a queue runs one call's commands after another's.
   std::shared_ptr<WGPUBufferImpl> scratch(const char* verb, scratch_use use, std::uint64_t bytes);
 
-  owned<WGPUBuffer> make_buffer(
-      const char* verb, std::uint64_t bytes, WGPUBufferUsage usage, bool is_mapped,
-      const std::function<void()>& forget = [] {});
+  // Other jobs get another buffer, since a write through the queue would overtake calls that are not yet
+  // submitted. The same jobs get the same one, since an upload can take longer than a small call.
+  std::shared_ptr<WGPUBufferImpl> buffer_of_jobs(const char* verb, const std::vector<std::uint32_t>& words);
 
  private:
+  owned<WGPUBuffer> make_buffer(const char* verb, std::uint64_t bytes, WGPUBufferUsage usage, bool is_mapped,
+                                const std::function<void()>& forget);
   std::uint32_t workgroup_bytes(std::uint32_t rows) const;
 
   std::uint32_t threads_;
   owned<WGPUDevice> handle_;
   owned<WGPUBuffer> fallback_counter_;
   std::array<std::shared_ptr<WGPUBufferImpl>, static_cast<std::size_t>(scratch_use::count)> scratch_;
+  std::map<std::vector<std::uint32_t>, std::shared_ptr<WGPUBufferImpl>> jobs_;
   std::map<std::string, std::shared_ptr<const kernel>> kernels_;
 };
 

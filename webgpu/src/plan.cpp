@@ -133,7 +133,7 @@ plan::dispatch plan::prepare(const kernel_recipe& recipe, const grid& shape, job
               {"layers", 1},
               {"items", shape.items},
               {"tiles", shape.tiles},
-              {"tile_items", shape.tile_items},
+              {"tile_items", count_.words == 0 ? 0 : shape.tile_items},
               {"most_tiles", shape.tiles},
               {"patience", gpu_.options.patience},
               {"last_tile_first", gpu_.options.last_tile_first}});
@@ -154,24 +154,17 @@ void plan::add(const kernel_recipe& recipe, const grid& shape, job_fields job, b
   dispatches_.push_back(prepare(recipe, shape, std::move(job), std::move(bound)));
 }
 
-// Each call has its own jobs: a write through the queue would overtake calls that are not yet submitted.
 range plan::upload_jobs(const std::vector<dispatch>& steps) {
-  const std::uint64_t stride = job_words();
-  const std::uint64_t words = stride * steps.size();
-  constexpr auto usage = WGPUBufferUsage_Uniform | WGPUBufferUsage_Storage | WGPUBufferUsage_Indirect;
-  WGPUBuffer jobs = buffers_.emplace_back(gpu_.make_buffer(verb_, 4 * words, usage, true)).get();
-  auto* mapped = static_cast<std::uint32_t*>(wgpuBufferGetMappedRange(jobs, 0, 4 * words));
-  if (mapped == nullptr) fail(verb_, "the device cannot map a buffer", error_kind::no_memory);
-  for (const dispatch& step : steps) {
-    std::uint32_t* word = mapped;
-    for (const std::string& name : step.runs->job_fields) {
-      const auto field = step.job.find(name);
-      *word++ = field == step.job.end() ? 0 : field->second;
+  const std::uint32_t stride = job_words();
+  std::vector<std::uint32_t> words(stride * steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    std::size_t word = i * stride;
+    for (const std::string& name : steps[i].runs->job_fields) {
+      const auto field = steps[i].job.find(name);
+      words[word++] = field == steps[i].job.end() ? 0 : field->second;
     }
-    mapped += stride;
   }
-  wgpuBufferUnmap(jobs);
-  return {"", jobs, 0, words};
+  return {"", buffers_.emplace_back(gpu_.buffer_of_jobs(verb_, words)).get(), 0, words.size()};
 }
 
 owned<WGPUBindGroup> plan::bind(const dispatch& step, const range& job) const {
@@ -195,8 +188,7 @@ void plan::record() {
   for (std::uint64_t word = 0; word < jobs.words; word += stride)
     job_of.push_back(jobs.from(word).first(stride));
 
-  const bool is_on_device = count_.words != 0;
-  if (is_on_device) {
+  if (count_.words != 0) {
     const range count = binding_to(count_);
     const dispatch fit = prepare({"fit_grids", include("length.wgsl")}, {items_, 1},
                                  {{"count_word", count.words - 1},
@@ -218,7 +210,7 @@ void plan::record() {
     const job_fields& job = dispatches_[i].job;
     wgpuComputePassEncoderSetPipeline(pass.get(), dispatches_[i].runs->pipeline.get());
     wgpuComputePassEncoderSetBindGroup(pass.get(), 0, groups[i].get(), 0, nullptr);
-    if (is_on_device && job.at("tile_items") != 0) {
+    if (job.at("tile_items") != 0) {
       wgpuComputePassEncoderDispatchWorkgroupsIndirect(pass.get(), job_of[i].buffer, job_of[i].offset);
     } else {
       wgpuComputePassEncoderDispatchWorkgroups(pass.get(), job.at("columns"), job.at("rows"), 1);

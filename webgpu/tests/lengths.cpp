@@ -86,6 +86,20 @@ TEST(on_device, lets_select_scan_and_sort_run_in_place_in_one_submission) {
   EXPECT_TRUE(same_bits(at.device.download(data), all));
 }
 
+// Calls with the same jobs share a buffer, which a length on the device rewrites.
+TEST(on_device, leaves_other_calls_of_the_same_capacity_alone) {
+  station& at = usual();
+  const auto in = at.device.upload(std::vector<float>(capacity, 1));
+  const auto counts = at.device.upload(words{20'000, 7});
+  const auto totals = at.device.allocate<float>(4);
+  at.submit([&] {
+    up::reduce(at.gpu, in, totals.at_byte(4), up::on_device(counts.at_byte(4), capacity));
+    up::reduce(at.gpu, in, totals.at_byte(8), capacity);
+    up::reduce(at.gpu, in, totals.at_byte(12), up::on_device(counts, capacity));
+  });
+  EXPECT_TRUE(same_bits(at.device.download(totals), {0, 7, capacity, 20'000}));
+}
+
 TEST(buffers, a_total_may_be_any_word) {
   station& at = usual();
   const auto in = at.device.upload<float>({1, 2, 3});

@@ -66,6 +66,7 @@ export class Device {
   readonly fallbackCounter: GPUBuffer;
   readonly #kernels = new Map<string, Kernel>();
   readonly #scratch = new Map<ScratchUse, Guarded<GPUBuffer>>();
+  readonly #jobs = new Map<string, Guarded<GPUBuffer>>();
 
   constructor(handle: GPUDevice, options: ContextOptions) {
     const check: Checks = new Checks("Context");
@@ -179,10 +180,35 @@ export class Device {
     return kernel;
   }
 
-  makeBuffer(size: number, usage: number, mappedAtCreation = false): Guarded<GPUBuffer> {
-    return guard(this.handle, `the device cannot give ${size} bytes of scratch memory`, "no_memory", () =>
-      this.handle.createBuffer({ label: "upsweep", size, usage, mappedAtCreation }),
+  /** Makes a buffer, and keeps it under `key` unless the device refuses it. */
+  #keep<Key>(kept: Map<Key, Guarded<GPUBuffer>>, key: Key, wanted: GPUBufferDescriptor): Guarded<GPUBuffer> {
+    const cause = `the device cannot give ${wanted.size} bytes of scratch memory`;
+    const buffer = guard(this.handle, cause, "no_memory", () =>
+      this.handle.createBuffer({ label: "upsweep", ...wanted }),
     );
+    kept.set(key, buffer);
+    buffer.verdict.then((failure) => {
+      if (failure !== undefined && kept.get(key) === buffer) kept.delete(key);
+    });
+    return buffer;
+  }
+
+  /**
+   * Other jobs get another buffer, since a write through the queue would overtake calls that are not yet
+   * submitted. The same jobs get the same one, since an upload can take longer than a small call.
+   */
+  bufferOfJobs(jobs: number[][]): Guarded<GPUBuffer> {
+    const key = jobs.join(";");
+    const known = this.#jobs.get(key);
+    if (known !== undefined) return known;
+    if (this.#jobs.size === constant("MOST_KEPT_JOBS")) this.#jobs.clear();
+    const stride = constant("WIDEST_ALIGNMENT");
+    const usage = USAGE.uniform | USAGE.storage | USAGE.indirect;
+    const buffer = this.#keep(this.#jobs, key, { size: stride * jobs.length, usage, mappedAtCreation: true });
+    const words = new Uint32Array(buffer.made.getMappedRange());
+    for (const [i, job] of jobs.entries()) words.set(job, (i * stride) / 4);
+    buffer.made.unmap();
+    return buffer;
   }
 
   /** Calls can share these, since a queue runs one call's commands after another's. */
@@ -192,12 +218,7 @@ export class Device {
     // Recorded commands may need the old buffer, so only the garbage collector frees it. Growing by half
     // bounds what waits for that.
     const roomy = Math.min(4 * Math.ceil((1.5 * (old?.made.size ?? 0)) / 4), this.limits.maxBufferSize);
-    const buffer = this.makeBuffer(Math.max(bytes, roomy), USAGE.storage);
-    this.#scratch.set(use, buffer);
-    buffer.verdict.then((failure) => {
-      if (failure !== undefined && this.#scratch.get(use) === buffer) this.#scratch.delete(use);
-    });
-    return buffer;
+    return this.#keep(this.#scratch, use, { size: Math.max(bytes, roomy), usage: USAGE.storage });
   }
 
   destroyScratch(): void {

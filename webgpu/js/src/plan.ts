@@ -176,7 +176,7 @@ export class Plan extends Checks {
       layers: 1,
       items,
       tiles,
-      tile_items: tileItems,
+      tile_items: this.#count === undefined ? 0 : tileItems,
       most_tiles: tiles,
       patience: this.gpu.patience,
       last_tile_first: Number(this.gpu.lastTileFirst),
@@ -198,21 +198,12 @@ export class Plan extends Checks {
     this.#dispatches.push(this.#prepare(recipe, shape, job, bound));
   }
 
-  /** Each call has its own jobs: a write through the queue would overtake calls that are not yet submitted. */
   #uploadJobs(steps: Dispatch[]): Range {
-    const stride = constant("WIDEST_ALIGNMENT") / 4;
-    const usage = USAGE.uniform | USAGE.storage | USAGE.indirect;
-    const buffer = this.#watch(this.gpu.makeBuffer(4 * stride * steps.length, usage, true));
-    const words = new Uint32Array(buffer.getMappedRange());
-    for (const [i, { kernel, job, bound }] of steps.entries()) {
-      words.set(
-        kernel.jobFields.map((name) => job[name] ?? 0),
-        i * stride,
-      );
-      bound.job = new Range("", buffer, 4 * i * stride, stride);
-    }
-    buffer.unmap();
-    return new Range("", buffer, 0, stride * steps.length);
+    const jobs = steps.map(({ kernel, job }) => kernel.jobFields.map((name) => job[name] ?? 0));
+    const buffer = this.#watch(this.gpu.bufferOfJobs(jobs));
+    const stride = constant("WIDEST_ALIGNMENT");
+    for (const [i, { bound }] of steps.entries()) bound.job = new Range("", buffer, i * stride, stride / 4);
+    return new Range("", buffer, 0, buffer.size / 4);
   }
 
   #fitGridsTo({ word, isSigned }: { word: Range; isSigned: boolean }, jobs: Range): void {
@@ -246,7 +237,7 @@ export class Plan extends Checks {
     for (const [i, { kernel, job, bound }] of this.#dispatches.entries()) {
       pass.setPipeline(kernel.pipeline);
       pass.setBindGroup(0, groups[i]);
-      if (this.#count !== undefined && job.tile_items !== 0) {
+      if (job.tile_items !== 0) {
         pass.dispatchWorkgroupsIndirect(bound.job.binding().buffer, bound.job.offset);
       } else {
         pass.dispatchWorkgroups(job.columns, job.rows);

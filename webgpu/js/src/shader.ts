@@ -24,9 +24,12 @@ function valueIn(source: string, number: string): number {
   return Number.parseInt(found(literal, number), 10);
 }
 
+const constants: Record<string, number> = {};
+
 /** One of those in constants.wgsl. */
 export function constant(name: string): number {
-  return valueIn(shaderFile("constants.wgsl"), name);
+  constants[name] ??= valueIn(shaderFile("constants.wgsl"), name);
+  return constants[name];
 }
 
 export function declare(constants: Record<string, number | boolean>): string {

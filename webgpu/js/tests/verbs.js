@@ -86,6 +86,18 @@ test("core: select, scan and sort run in place in one submission, with the count
   expectBits("the buffer", await download(at.device, buffer), items);
 });
 
+// Calls with the same jobs share a buffer, which a length on the device rewrites. Old ones are dropped.
+test("calls of many lengths, in one encoder, leave each other alone", async (at) => {
+  const lengths = Array.from({ length: 1100 }, (_, i) => i + 1);
+  const [ones, seven] = [at.upload(new Float32Array(1100).fill(1)), at.upload(Uint32Array.of(7))];
+  const shapes = [onDevice(seven, 1100), 1100, ...lengths, onDevice(seven, 1100)];
+  const buffer = at.output(shapes.length);
+  await at.submit((encoder) =>
+    shapes.map((n, i) => at.gpu.reduce(encoder, ones, { buffer, offset: 4 * i }, n, F32)),
+  );
+  await at.expectOutput("totals", buffer, Float32Array.of(7, 1100, ...lengths, 7));
+});
+
 test("core: a tile does the work of predecessors that have not run", async (usual) => {
   const at = usual.with({ lastTileFirst: true, patience: 0 });
   // More tiles than run at once.
