@@ -11,7 +11,8 @@ endforeach()
 configure_file(src/shader_files.cpp.in shader_files.cpp @ONLY)
 
 add_library(upsweep_webgpu STATIC src/context.cpp src/device.cpp src/errors.cpp src/plan.cpp src/scan.cpp
-                                  src/shader.cpp src/sort.cpp "${CMAKE_CURRENT_BINARY_DIR}/shader_files.cpp")
+                                  src/shader.cpp src/sort.cpp src/users_names.cpp
+                                  "${CMAKE_CURRENT_BINARY_DIR}/shader_files.cpp")
 add_library(upsweep::webgpu ALIAS upsweep_webgpu)
 set_target_properties(upsweep_webgpu PROPERTIES EXPORT_NAME webgpu POSITION_INDEPENDENT_CODE ON)
 target_include_directories(upsweep_webgpu

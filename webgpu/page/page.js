@@ -38,7 +38,7 @@ function sizesDownFrom(most) {
 
 /** @type {(name: string, n: number, milliseconds: number, isRight: boolean) => void} */
 function addRow(name, n, milliseconds, isRight) {
-  const rate = (n / milliseconds / 1000).toFixed(1);
+  const rate = String(Number((n / milliseconds / 1000).toPrecision(4)));
   const cells = [name, String(n), milliseconds.toFixed(4), rate, isRight ? "right" : "WRONG"];
   const row = /** @type {HTMLTableSectionElement} */ (find("tbody")).insertRow();
   row.classList.toggle("wrong", !isRight);

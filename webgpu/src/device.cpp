@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "users_names.hpp"
+
 namespace upsweep::webgpu::detail {
 namespace {
 
@@ -104,14 +106,15 @@ std::shared_ptr<const kernel> device::compile(const char* verb, const kernel_rec
   const std::string ours =
       expand(subgroup_layer(threads()) + number("LANE_BITS", exponent_of(options.lanes)) +
              number("THREAD_BITS", thread_bits()) + recipe.source);
-  const std::string text = recipe.users_source + ours;
+  const std::string text = with_names_apart(recipe.users_source, ours) + ours;
   const WGPUShaderSourceWGSL code{{nullptr, WGPUSType_ShaderSourceWGSL}, view_of(text)};
   const WGPUShaderModuleDescriptor module_descriptor{&code.chain, view_of(recipe.entry_point)};
   owned<WGPUShaderModule> module;
   errors.guard(get(),
                recipe.users_source.empty()
                    ? failure{verb, "the device cannot build its shader", error_kind::device, forget}
-                   : failure{verb, "op does not compile", error_kind::bad_argument, forget},
+                   : failure{verb, "op does not compile as fn op(earlier: T, later: T) -> T",
+                             error_kind::bad_argument, forget},
                [&] { module = own(wgpuDeviceCreateShaderModule(get(), &module_descriptor)); });
 
   const auto made = std::make_shared<kernel>(kernel{{}, {}, bindings_in(ours), job_fields_in(ours)});

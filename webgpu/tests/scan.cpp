@@ -137,6 +137,21 @@ TEST(other_operators, a_users_operator_needs_no_identity) {
   at.expect_output("inclusive_scan", out, reference::inclusive_scan(items, compose_on_host));
 }
 
+TEST(other_operators, a_users_helpers_may_have_the_names_of_wgsls_functions_and_of_the_librarys) {
+  const up::webgpu::wgsl op{R"(/* fn min( /* { */ */
+    struct Part { max: T, x: T }  // const select {
+    const x = 255u;
+    var<private> job: Part;
+    fn max(a: T, b: T) -> T {
+      const min = 0u;
+      job = Part(b & x, vec2(a, b).x & x);
+      return select(a, b, job.max > job.x + min);
+    }
+    fn op(a: T, b: T) -> T { return min(max(a, b), 0xffffffffu); })"};
+  const auto by_low_byte = [](std::uint32_t a, std::uint32_t b) { return (b & 255) > (a & 255) ? b : a; };
+  usual().check_scans(random_items<std::uint32_t>(512, 9), op, by_low_byte, 0U, true);
+}
+
 TEST(other_operators, a_users_operator_serves_segments_and_reductions) {
   const words items = random_packed_steps(50'021, 12);
   usual().check_segments(items, random_flags(50'021, 3000, 13), compose_in_wgsl, compose_on_host, 0x70002U,

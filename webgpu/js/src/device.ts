@@ -3,6 +3,7 @@ import type { ContextOptions } from "./arguments.ts";
 import { Checks, has } from "./checks.ts";
 import { type Failure, firstFailure, type Guarded, guard } from "./errors.ts";
 import { type Binding, bindingsIn, constant, declare, expand, include, jobFieldsIn } from "./shader.ts";
+import { withNamesApart } from "./users_names.ts";
 
 // The standard fixes these. Outside browsers, the globals that name them may be missing.
 export const USAGE = { copySource: 0x4, uniform: 0x40, storage: 0x80, indirect: 0x100 };
@@ -35,6 +36,11 @@ export type ScratchUse =
   | "no input"
   | "no output";
 
+/** Zero leaves the choice to the library, as in C++. */
+function isChosen(size: number | undefined): boolean {
+  return size !== undefined && size !== 0;
+}
+
 function powersOfTwo(least: number, most: number): number[] {
   return least > most ? [] : [least, ...powersOfTwo(2 * least, most)];
 }
@@ -44,7 +50,7 @@ function settleLanes(check: Checks, given: number | undefined, limits: GPUSuppor
   const most = Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
   const warps = constant("WARPS");
   const widest = choices.findLast((lanes) => warps * lanes <= most) ?? choices[0];
-  const lanes = check.oneOf("options.lanes", given ?? widest, choices);
+  const lanes = check.oneOf("options.lanes", isChosen(given) ? given : widest, choices);
   if (warps * lanes > most) {
     check.reject(
       `options.lanes is ${lanes}, which needs workgroups of ${warps * lanes}, but the device allows ${most}`,
@@ -95,11 +101,11 @@ export class Device {
       2 ** 31 - 1,
     );
     this.lastTileFirst = check.flag("options.lastTileFirst", lastTileFirst);
-    if (scanItemsPerThread !== undefined) {
+    if (isChosen(scanItemsPerThread)) {
       const choices = powersOfTwo(constant("SCAN_LEAST_ITEMS"), constant("SCAN_MOST_ITEMS"));
       this.scanItemsPerThread = check.oneOf("options.scanItemsPerThread", scanItemsPerThread, choices);
     }
-    if (sortKeysPerThread !== undefined) {
+    if (isChosen(sortKeysPerThread)) {
       const [least, most] = [constant("SORT_LEAST_KEYS"), constant("SORT_MOST_KEYS")];
       this.sortKeysPerThread = check.integer("options.sortKeysPerThread", sortKeysPerThread, least, most);
     }
@@ -136,7 +142,10 @@ export class Device {
         include("subgroup/common.wgsl") +
         source,
     );
-    return { code: `${this.usesSubgroups ? "enable subgroups; " : ""}${usersSource}\n${ours}`, ours };
+    return {
+      code: `${this.usesSubgroups ? "enable subgroups; " : ""}${withNamesApart(usersSource, ours)}\n${ours}`,
+      ours,
+    };
   }
 
   compile(recipe: Recipe): Kernel {
@@ -155,7 +164,12 @@ export class Device {
     const module =
       usersSource === undefined
         ? guard(device, "the device cannot build its shader", "device", parse)
-        : guard(device, "options.op does not compile", "bad_argument", parse);
+        : guard(
+            device,
+            "options.op does not compile as fn op(earlier: T, later: T) -> T",
+            "bad_argument",
+            parse,
+          );
 
     const bindings = bindingsIn(ours);
     const entries = bindings.map(({ index, type }) => ({

@@ -1,6 +1,6 @@
 // The one error that Upsweep throws, and the error scopes through which a device reports later.
 
-/** `"device"` means that the device could not build a kernel. */
+/** `"device"` means that the device could not build a kernel, or does not answer. */
 export type ErrorKind = "bad_argument" | "no_memory" | "device";
 
 export class UpsweepError extends Error {
@@ -30,10 +30,11 @@ export async function firstFailure(verdicts: Promise<Failure | undefined>[]): Pr
 
 /** Keeps what the device reports during `work` from the user's own scopes. `kind` is for invalid work. */
 export function guard<T>(device: GPUDevice, cause: string, kind: ErrorKind, work: () => T): Guarded<T> {
-  const pop = async (meaning: ErrorKind): Promise<Failure | undefined> => {
-    const error = await device.popErrorScope().catch((refusal: Error) => refusal);
-    return error ? { message: `${cause}: ${error.message}`, kind: meaning } : undefined;
-  };
+  const pop = (meaning: ErrorKind): Promise<Failure | undefined> =>
+    device.popErrorScope().then(
+      (error) => (error ? { message: `${cause}: ${error.message}`, kind: meaning } : undefined),
+      (refusal: Error) => ({ message: `the device does not answer: ${refusal.message}`, kind: "device" }),
+    );
   device.pushErrorScope("validation");
   device.pushErrorScope("internal");
   device.pushErrorScope("out-of-memory");

@@ -46,6 +46,8 @@ export class Plan extends Checks {
         isSigned: this.oneOf("the type of onDevice", n.type, ["u32", "i32"]) === "i32",
       };
     } else {
+      if (has(n, "heads")) this.reject("n is byFlags(…), but only scans take segments");
+      if (typeof n === "object") this.mustBe("n", n, "a number, or onDevice(count, capacity)");
       this.items = this.#checkedItems("n", n);
     }
   }

@@ -55,7 +55,7 @@ test("the tiles follow the device's limits, and give the same bits", async (usua
       sizes.push(Number(module.code.match(/const (?:VECTORS|KEYS) = (\d+)u/)?.[1] ?? 0));
       return GPUDevice.prototype.createShaderModule.call(device, module);
     };
-    await check(usual.with({ lanes: undefined }, device));
+    await check(usual.with({ lanes: 0, scanItemsPerThread: 0, sortKeysPerThread: undefined }, device));
     device.destroy();
     return Math.max(...sizes);
   };

@@ -155,6 +155,21 @@ test("your own operator gets its operands in order, and its text stays text", as
   await at.checkScans(steps, { ...U32, op: { wgsl }, init: 0x30005 }, compose);
 });
 
+test("your helpers may have the names of WGSL's functions, and of the library's", async (at) => {
+  const wgsl = `/* fn min( /* { */ */
+    struct Part { max: T, x: T }  // const select {
+    const x = 255u;
+    var<private> job: Part;
+    fn max(a: T, b: T) -> T {
+      const min = 0u;
+      job = Part(b & x, vec2(a, b).x & x);
+      return select(a, b, job.max > job.x + min);
+    }
+    fn op(a: T, b: T) -> T { return min(max(a, b), 0xffffffffu); }`;
+  const byLowByte = (a, b) => ((b & 255) > (a & 255) ? b : a);
+  await at.checkScans(randomItems("u32", 512, 9), { ...U32, op: { wgsl }, init: 0 }, byLowByte);
+});
+
 test("arguments may lie side by side, in buffers with no usage but storage", async (at) => {
   const n = 64 * 100;
   const [items, heads] = [randomItems("f32", n, 9), randomFlags(n, 50, 10)];
