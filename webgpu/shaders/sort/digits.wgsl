@@ -23,9 +23,6 @@ struct Job {
 // A word for each digit value.
 var<workgroup> per_digit: array<atomic<u32>, RADIX>;
 var<workgroup> warp_sums: array<u32, WARPS>;
-const MOST_QUADS = 8u;
-const_assert 4u * MOST_QUADS == MOST_LANES;
-var<workgroup> quad_sums: array<array<u32, MOST_QUADS>, WARPS>;
 
 // The zeros tie, and so do all NaNs, above infinity. Both ends of the range are used, as padding needs.
 fn place_of_float(key: u32) -> u32 {
@@ -43,25 +40,8 @@ fn digit_in_row(key: u32, row: u32) -> u32 {
   return (shifted_key(key) & mask) ^ (((job.flip >> job.shift) & mask) + row * RADIX);
 }
 
-// The subgroup layer's own emulation would take workgroup memory, and so leave room for fewer tiles.
-fn sum_of_lower_lanes(warp: up_warp, count: u32) -> u32 {
-  if up_in_hardware(warp) { return up_exclusive_sum(warp, count); }
-  atomicStore(&per_digit[up_rank()], count);
-  workgroupBarrier();
-  var sum = 0u;
-  for (var k = 0u; k < 3u; k++) {  // unroll
-    sum += select(0u, atomicLoad(&per_digit[up_rank() / 4u * 4u + k]), k < up_lane() % 4u);
-  }
-  if up_lane() % 4u == 3u { quad_sums[up_warp_index()][up_lane() / 4u] = sum + count; }
-  workgroupBarrier();
-  for (var quad = 0u; quad < MOST_QUADS; quad++) {  // unroll
-    sum += select(0u, quad_sums[up_warp_index()][quad], quad < up_lane() / 4u);
-  }
-  return sum;
-}
-
 fn sum_of_lower_digits(warp: up_warp, count: u32) -> u32 {
-  var sum = sum_of_lower_lanes(warp, count);
+  var sum = up_exclusive_sum(warp, count);
   if up_lane() == UP_LANES - 1u { warp_sums[up_warp_index()] = sum + count; }
   workgroupBarrier();
   for (var w = 0u; w < WARPS; w++) {  // unroll
