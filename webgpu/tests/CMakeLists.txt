@@ -66,4 +66,5 @@ browser_test(page.bad_size 1 "page/index.html?items=-3" "Items is -3, but must b
 
 cmake_path(GET UPSWEEP_WGPU_INCLUDE_DIR PARENT_PATH wgpu_prefix)
 webgpu_test(consumer 9 "${lavapipe}" "${CMAKE_CURRENT_SOURCE_DIR}/consumer.sh" "${PROJECT_BINARY_DIR}" "${wgpu_prefix}")
-webgpu_test(benchmark 9 "${lavapipe};LP_NATIVE_VECTOR_WIDTH=256" upsweep-webgpu-bench --items 30011 --keys 9001 --lanes 8)
+webgpu_test(benchmark 9 "${lavapipe};LP_NATIVE_VECTOR_WIDTH=256" upsweep-webgpu-bench --items 30011 --keys 9001 --lanes 8
+            --scan-tiles 16 --sort-tiles 12)
