@@ -33,8 +33,6 @@ std::string describe_overlap(const range& out, const range& other) {
          to_string(static_cast<std::int64_t>(out.offset - other.offset)) + " bytes from it, but ";
 }
 
-std::uint32_t job_words() { return constant("WIDEST_ALIGNMENT") / 4; }
-
 }  // namespace
 
 plan::plan(const char* verb, context& gpu, const length& n)
@@ -154,8 +152,8 @@ void plan::add(const kernel_recipe& recipe, const grid& shape, job_fields job, b
   dispatches_.push_back(prepare(recipe, shape, std::move(job), std::move(bound)));
 }
 
-range plan::upload_jobs(const std::vector<dispatch>& steps) {
-  const std::uint32_t stride = job_words();
+range plan::upload_jobs(std::vector<dispatch>& steps) {
+  const std::uint32_t stride = constant("WIDEST_ALIGNMENT") / 4;
   std::vector<std::uint32_t> words(stride * steps.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     std::size_t word = i * stride;
@@ -164,13 +162,26 @@ range plan::upload_jobs(const std::vector<dispatch>& steps) {
       words[word++] = field == steps[i].job.end() ? 0 : field->second;
     }
   }
-  return {"", buffers_.emplace_back(gpu_.buffer_of_jobs(verb_, words)).get(), 0, words.size()};
+  const range jobs{"", buffers_.emplace_back(gpu_.buffer_of_jobs(verb_, words)).get(), 0, words.size()};
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i].bound["job"] = jobs.from(i * stride).first(stride);
+  return jobs;
 }
 
-owned<WGPUBindGroup> plan::bind(const dispatch& step, const range& job) const {
+void plan::fit_grids_to_count(const range& jobs) {
+  const range count = binding_to(count_);
+  std::vector fit{prepare({"fit_grids", include("length.wgsl")}, {items_, 1},
+                          {{"count_word", count.words - 1},
+                           {"is_signed", is_count_signed_},
+                           {"most_columns", gpu_.limits.maxComputeWorkgroupsPerDimension}},
+                          {{"count", count}, {"jobs", jobs}})};
+  upload_jobs(fit);
+  dispatches_.insert(dispatches_.begin(), std::move(fit.front()));
+}
+
+owned<WGPUBindGroup> plan::bind(const dispatch& step) const {
   std::vector<WGPUBindGroupEntry> entries;
   for (const binding& declared : step.runs->bindings) {
-    const range& one = declared.kind == binding_kind::uniform ? job : step.bound.at(declared.name);
+    const range& one = step.bound.at(declared.name);
     entries.push_back({nullptr, declared.index, one.buffer, one.offset, 4 * one.words, nullptr, nullptr});
   }
   const WGPUBindGroupDescriptor group{nullptr, view_of(verb_), step.runs->layout.get(), entries.size(),
@@ -183,25 +194,11 @@ void plan::record() {
     add_copy({1, 1}, scratch(scratch_use::result, 1), binding_to(copied_result_));
 
   const range jobs = upload_jobs(dispatches_);
-  std::vector<range> job_of;
-  const std::uint32_t stride = job_words();
-  for (std::uint64_t word = 0; word < jobs.words; word += stride)
-    job_of.push_back(jobs.from(word).first(stride));
-
-  if (count_.words != 0) {
-    const range count = binding_to(count_);
-    const dispatch fit = prepare({"fit_grids", include("length.wgsl")}, {items_, 1},
-                                 {{"count_word", count.words - 1},
-                                  {"is_signed", is_count_signed_},
-                                  {"most_columns", gpu_.limits.maxComputeWorkgroupsPerDimension}},
-                                 {{"count", count}, {"jobs", jobs}});
-    job_of.insert(job_of.begin(), upload_jobs({fit}));
-    dispatches_.insert(dispatches_.begin(), fit);
-  }
+  if (count_.words != 0) fit_grids_to_count(jobs);
 
   std::vector<owned<WGPUBindGroup>> groups;
   gpu_.errors.guard(gpu_.get(), {verb_, "the device rejects a buffer", error_kind::bad_argument}, [&] {
-    for (const dispatch& step : dispatches_) groups.push_back(bind(step, job_of[groups.size()]));
+    for (const dispatch& step : dispatches_) groups.push_back(bind(step));
   });
 
   const WGPUComputePassDescriptor named{nullptr, view_of(verb_), nullptr};
@@ -211,7 +208,8 @@ void plan::record() {
     wgpuComputePassEncoderSetPipeline(pass.get(), dispatches_[i].runs->pipeline.get());
     wgpuComputePassEncoderSetBindGroup(pass.get(), 0, groups[i].get(), 0, nullptr);
     if (job.at("tile_items") != 0) {
-      wgpuComputePassEncoderDispatchWorkgroupsIndirect(pass.get(), job_of[i].buffer, job_of[i].offset);
+      const range& arguments = dispatches_[i].bound.at("job");
+      wgpuComputePassEncoderDispatchWorkgroupsIndirect(pass.get(), arguments.buffer, arguments.offset);
     } else {
       wgpuComputePassEncoderDispatchWorkgroups(pass.get(), job.at("columns"), job.at("rows"), 1);
     }

@@ -78,8 +78,10 @@ class plan {
   range binding_to(const range& word) const;
   void add_copy(const grid& shape, const range& from, const range& to);
   dispatch prepare(const kernel_recipe& recipe, const grid& shape, job_fields job, bound_ranges bound);
-  range upload_jobs(const std::vector<dispatch>& steps);
-  owned<WGPUBindGroup> bind(const dispatch& step, const range& job) const;
+  // Binds each step's job, and returns them all.
+  range upload_jobs(std::vector<dispatch>& steps);
+  void fit_grids_to_count(const range& jobs);
+  owned<WGPUBindGroup> bind(const dispatch& step) const;
 
   const char* verb_;
   device& gpu_;

@@ -106,7 +106,7 @@ void record(const char* verb, context& gpu, const scan_call& given) {
   const job_fields job{{"is_exclusive", given.kind == scan_kind::exclusive},
                        {"has_init", given.has_init},
                        {"init", given.init_bits}};
-  const bool is_in_place = out.buffer == in.buffer && out.offset == in.offset && !reduces;
+  const bool is_in_place = out.buffer == in.buffer && out.offset == in.offset;
   if (reduces || is_in_place) {
     const range total = reduces ? call.result_for(out) : call.scratch(scratch_use::result, 1);
     engine.add("reduce", job, in, heads, {{"out_tail", total}});

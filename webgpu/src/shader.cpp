@@ -1,6 +1,7 @@
 #include "shader.hpp"
 
 #include <cctype>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 
@@ -63,7 +64,18 @@ std::string with_loops_unrolled(std::string text) {
 
 }  // namespace
 
-std::uint32_t constant(const std::string& name) { return value_in(shader_file("constants.wgsl"), name); }
+std::uint32_t constant(std::string_view name) {
+  // Every call of a verb asks for many.
+  static const auto constants = [] {
+    std::map<std::string, std::uint32_t, std::less<>> all;
+    for (const std::string& line : lines_with(std::string(shader_file("constants.wgsl")), "u;"))
+      all[between(line, "const ", " ")] = std::stoul(between(line, "= ", ";"));
+    return all;
+  }();
+  const auto found = constants.find(name);
+  if (found == constants.end()) throw std::logic_error("upsweep: constants.wgsl lacks " + std::string(name));
+  return found->second;
+}
 
 std::string number(const std::string& name, std::uint32_t value) {
   return "const " + name + " = " + std::to_string(value) + "u;\n";

@@ -12,7 +12,7 @@ namespace upsweep::webgpu::detail {
 std::string_view shader_file(std::string_view name);
 
 // One of those in constants.wgsl.
-std::uint32_t constant(const std::string& name);
+std::uint32_t constant(std::string_view name);
 
 // Each gives a line of WGSL.
 std::string number(const std::string& name, std::uint32_t value);

@@ -1,4 +1,5 @@
 // Checks of plain values. JavaScript's callers have no compiler, and a wrong value would silently become 0.
+import type { ItemType } from "./arguments.ts";
 import { UpsweepError } from "./errors.ts";
 
 export function has<Key extends string>(value: unknown, key: Key): value is Record<Key, unknown> {
@@ -38,6 +39,10 @@ export class Checks {
   oneOf<T>(name: string, value: unknown, choices: readonly T[]): T {
     if (!choices.includes(value as T)) this.mustBe(name, value, `one of ${choices.map(describe).join(", ")}`);
     return value as T;
+  }
+
+  itemType(value: unknown): ItemType {
+    return this.oneOf("options.type", value, ["u32", "i32", "f32"]);
   }
 
   flag(name: string, value: unknown): boolean {

@@ -136,7 +136,7 @@ export function scan(
   call.requireSameOrApart(output, input);
 
   call.fields("options", options, ["type", "op", "init"]);
-  const type = call.oneOf<ItemType>("options.type", options.type, ["u32", "i32", "f32"]);
+  const type = call.itemType(options.type);
   const op = checkedOperator(call, options.op ?? "plus", type);
   const hasInit = options.init !== undefined;
   const identity = typeof op === "string" ? identitiesOf(type)[op] : undefined;

@@ -1,5 +1,5 @@
 // A radix sort: one histogram of all digits, then one onesweep pass for each digit.
-import type { ItemType, SortOptions } from "./arguments.ts";
+import type { SortOptions } from "./arguments.ts";
 import type { JobFields, Plan } from "./plan.ts";
 import type { Range } from "./range.ts";
 import { constant, declare, include } from "./shader.ts";
@@ -22,7 +22,7 @@ interface Order {
 
 function checkedOrder(call: Plan, options: SortOptions): Order {
   const { bits } = call.fields("options", options, ["type", "descending", "bits"]);
-  const type = call.oneOf<ItemType>("options.type", options.type, ["u32", "i32", "f32"]);
+  const type = call.itemType(options.type);
   const descends = call.flag("options.descending", options.descending);
   if (bits !== undefined && type === "f32")
     call.reject("options.bits is given, but float keys are sorted whole");

@@ -5,7 +5,7 @@
 @group(0) @binding(7) var<storage, read_write> out_vectors: array<vec4<u32>>;
 @group(0) @binding(8) var<storage, read_write> out_tail: array<u32>;
 
-// A scan in place follows a reduction that has published every total, so it never reads another tile's items.
+// A scan in place follows a reduction that has published every total, so it never needs another tile's items.
 fn load_from_output(vector: u32, by_words: bool) -> vec4<u32> {
   if !by_words { return out_vectors[clamped_vector(vector)]; }
   if vector < job.bound_vectors { return out_vectors[vector]; }
