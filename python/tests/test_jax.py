@@ -143,6 +143,13 @@ def test_a_number_widens_nothing_inside_jit(device):
     assert_same_bits(np.asarray(jax.jit(upsweep.linear_recurrence)(0.5, x)), np.float16([4, 6]))
 
 
+def test_an_eager_call_of_a_new_shape_compiles_only_itself(device, caplog):
+    x = make_kind(f"jax-{device}")(np.ones((13, 977)), "float32")
+    with jax.log_compiles():
+        upsweep.top_k(x, 11)
+    assert sum(message.startswith("Compiling ") for message in caplog.messages) == 1
+
+
 ON_TWO_DEVICES = """
 import jax, numpy, upsweep
 

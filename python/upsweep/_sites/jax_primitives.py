@@ -55,7 +55,9 @@ def _zero_tangent(x: Array) -> Any:
 
 
 def _results_like(first: Array, *_others: Array, signature: Signature) -> list[Array]:
-    return [jax.lax.full_like(first, 0, dtype, shape) for shape, dtype in signature.results]
+    # From a constant, an eager call would really build these arrays, just to learn their types.
+    unknown = jnp.any(first)
+    return [jax.lax.full_like(first, unknown, dtype, shape) for shape, dtype in signature.results]
 
 
 verb_p = _primitive("upsweep", _results_like)
