@@ -9,6 +9,8 @@ scripts/install-python.sh
 python=$root/build/python-env/bin/python
 export CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
 unset PYTHONPATH
+# Many tests start a new Python, and each would compile PyTorch or JAX again.
+unset PYTHONDONTWRITEBYTECODE
 scratch=$(mktemp -d --suffix=" é")
 trap 'rm -rf "$scratch"' EXIT
 

@@ -16,8 +16,14 @@ foreach(chip IN LISTS CMAKE_HIP_ARCHITECTURES)
            COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/instructions.sh" $<TARGET_FILE:instructions> ${chip})
 endforeach()
 
-# The whole suite as an AMD chip would run it, in two halves.
-upsweep_add_sim_executable(suite-like-amd SOURCES ${everywhere} ${on_devices})
+# The suite as an AMD chip would run it, in two halves. SUITE may name some of its files.
+set(sources ${everywhere} ${on_devices})
+if(NOT "$ENV{SUITE}" STREQUAL "")
+  set(sources $ENV{SUITE})
+  list(TRANSFORM sources REPLACE ".+" "../suite/\\0.cu")
+  list(APPEND sources ../support/main.cu)
+endif()
+upsweep_add_sim_executable(suite-like-amd SOURCES ${sources})
 target_link_libraries(suite-like-amd PRIVATE upsweep_warnings test_support)
 target_compile_definitions(suite-like-amd PRIVATE UPSWEEP_SIMULATE_AMD)
 target_compile_options(suite-like-amd PRIVATE -O1)

@@ -26,15 +26,16 @@ project_test(demo demo.sh)
 
 project_test(headers headers.sh)
 project_test(cpp_and_cu_link link.sh)
-project_test(shared_libraries shared_libraries.sh)
 project_test(no_exceptions no_exceptions.sh)
 project_test(threads_end_with_their_library unload.sh)
 project_test(compiles_from_sm_75_to_sm_120 chips.sh 75 120)
 
 project_test(install_and_find_package install.sh)
 project_test(fetch_content fetch_content.sh)
-# Each builds the simulator again, so they have a make target of their own.
-set_tests_properties(project.install_and_find_package project.fetch_content PROPERTIES LABELS packaging)
+project_test(shared_libraries shared_libraries.sh)
+# Each builds the simulator or every verb again, so they have a make target of their own.
+set_tests_properties(project.install_and_find_package project.fetch_content project.shared_libraries
+                     PROPERTIES LABELS packaging)
 set_tests_properties(project.labs.sim PROPERTIES COST 50)
 
 include(misuse.cmake)

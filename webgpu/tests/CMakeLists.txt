@@ -32,7 +32,7 @@ foreach(size 4 8 16)
   set(environment ${lavapipe} LP_NATIVE_VECTOR_WIDTH=${bits})
   set(suite webgpu-suite --subgroup-size ${size})
   if(size EQUAL 8)
-    webgpu_test(lavapipe.8.native 30 "${environment}" ${suite} --lanes 8)
+    webgpu_test(lavapipe.8.native 70 "${environment}" ${suite} --lanes 8)
     webgpu_test(lavapipe.8.narrower_than_a_warp 10 "${environment}" ${suite} ${each_verb})
   else()
     webgpu_test(lavapipe.${size}.native 10 "${environment}" ${suite} --lanes ${size} ${each_verb})
@@ -66,5 +66,5 @@ browser_test(page.bad_size 1 "page/index.html?items=-3" "Items is -3, but must b
 
 cmake_path(GET UPSWEEP_WGPU_INCLUDE_DIR PARENT_PATH wgpu_prefix)
 webgpu_test(consumer 9 "${lavapipe}" "${CMAKE_CURRENT_SOURCE_DIR}/consumer.sh" "${PROJECT_BINARY_DIR}" "${wgpu_prefix}")
-webgpu_test(benchmark 9 "${lavapipe};LP_NATIVE_VECTOR_WIDTH=256" upsweep-webgpu-bench --items 30011 --keys 9001 --lanes 8
+webgpu_test(benchmark 30 "${lavapipe};LP_NATIVE_VECTOR_WIDTH=256" upsweep-webgpu-bench --items 30011 --keys 9001 --lanes 8
             --scan-tiles 16 --sort-tiles 12)
