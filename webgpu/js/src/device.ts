@@ -1,7 +1,7 @@
 // What a context keeps between calls: its settled options, compiled kernels and scratch buffers.
 import type { ContextOptions } from "./arguments.ts";
 import { Checks, has } from "./checks.ts";
-import { type Failure, firstFailure, type Guarded, guard } from "./errors.ts";
+import { type ErrorKind, type Failure, firstFailure, type Guarded, guard, guardShader } from "./errors.ts";
 import { type Binding, bindingsIn, constant, declare, expand, include, jobFieldsIn } from "./shader.ts";
 import { withNamesApart } from "./users_names.ts";
 
@@ -160,16 +160,11 @@ export class Device {
     const label = `upsweep ${entryPoint}`;
     const bits = declare({ LANE_BITS: Math.log2(this.lanes), THREAD_BITS: Math.log2(this.threads) });
     const { code, ours } = this.withSubgroupLayer(this.threads, bits + source, usersSource);
-    const parse = (): GPUShaderModule => device.createShaderModule({ label, code });
-    const module =
+    const [cause, kind]: [string, ErrorKind] =
       usersSource === undefined
-        ? guard(device, "the device cannot build its shader", "device", parse)
-        : guard(
-            device,
-            "options.op does not compile as fn op(earlier: T, later: T) -> T",
-            "bad_argument",
-            parse,
-          );
+        ? ["the device cannot build its shader", "device"]
+        : ["options.op does not compile as fn op(earlier: T, later: T) -> T", "bad_argument"];
+    const module = guardShader(device, cause, kind, { label, code });
 
     const bindings = bindingsIn(ours);
     const entries = bindings.map(({ index, type }) => ({

@@ -47,3 +47,21 @@ export function guard<T>(device: GPUDevice, cause: string, kind: ErrorKind, work
   }
   return { made, verdict };
 }
+
+/** An error scope need not say what is wrong with the code, and Firefox's does not. */
+export function guardShader(
+  device: GPUDevice,
+  cause: string,
+  kind: ErrorKind,
+  descriptor: GPUShaderModuleDescriptor,
+): Guarded<GPUShaderModule> {
+  const { made, verdict } = guard(device, cause, kind, () => device.createShaderModule(descriptor));
+  const explain = async (failure: Failure): Promise<Failure> => {
+    const errors = (await made.getCompilationInfo()).messages.filter(({ type }) => type === "error");
+    const lines = errors.map(
+      ({ lineNum, linePos, message }) => `wgsl:${lineNum}:${linePos}: ${message.trim()}`,
+    );
+    return lines.length === 0 ? failure : { message: `${cause}: ${lines.join("\n")}`, kind };
+  };
+  return { made, verdict: verdict.then((failure) => failure && explain(failure).catch(() => failure)) };
+}

@@ -122,6 +122,18 @@ test("an operator that does not compile rejects each call, with the line in your
   await at.expectOutput("the next call", total, Float32Array.of(7));
 });
 
+test("an operator's mistake is named where the error scope does not name it", async (usual) => {
+  const device = await (await requestAdapter()).requestDevice();
+  device.popErrorScope = async () =>
+    (await GPUDevice.prototype.popErrorScope.call(device)) && new GPUValidationError("Parsing error");
+  const { gpu } = usual.with({}, device);
+  const [data, op] = [allocate(device, 9), { wgsl: "fn op(a: T, b: T) -> T {\n\n  return a + cee;\n}" }];
+  const accepted = gpu.inclusiveScan(device.createCommandEncoder(), data, data, 9, { ...F32, op });
+  const fault = await rejectionOf(accepted);
+  for (const piece of [":3:", "cee"]) expectFault(fault, piece);
+  device.destroy();
+});
+
 test("another device's buffer and a finished encoder reject the promise", async ({ device, gpu }) => {
   const other = await (await requestAdapter()).requestDevice();
   const [own, foreign] = [allocate(device, 9), allocate(other, 9)];
