@@ -125,9 +125,9 @@ def test_a_result_that_fits_is_narrowed(narrow):
     assert_same_bits(narrow.read(upsweep.cdf(counts)), np.float32([2**30, 2**31]))
     assert_same_bits(narrow.read(upsweep.nonzero(counts[:0])), np.int32([]))
     assert_same_bits(narrow.read(upsweep.cumsum(counts + 1, dtype="int32")), np.int32([2**30 + 1, 1 - 2**31]))
-    assert_same_bits(
-        narrow.read(jax.jit(lambda y: y + upsweep.reduce(counts, offsets=[0, 2]))(0)), np.int32([2**31 - 1])
-    )
+    # JAX chooses the device by the arguments, and not by the arrays that a function closes over.
+    plus_total = jax.jit(lambda y: y + upsweep.reduce(counts, offsets=[0, 2]))
+    assert_same_bits(narrow.read(plus_total(narrow(0, "int32"))), np.int32([2**31 - 1]))
 
 
 def test_later_arguments_keep_their_64_bits(narrow):
