@@ -31,6 +31,8 @@ const SCAN_MOST_ITEMS = 64u;
 const SCAN_BEST_ITEMS = 64u;
 // A select of as many takes 893 us, and 1,063 with 64.
 const SELECT_BEST_ITEMS = 32u;
+// A scan has a row of leaves for every eight items, and at most this many rows more.
+const SCAN_SPARE_ROWS = 2u;
 
 const SORT_LEAST_KEYS = 12u;
 const SORT_MOST_KEYS = 32u;

@@ -38,6 +38,12 @@ var<workgroup> winning_bid: u32;
 // It cannot where the phases differ.
 fn afresh(x: u32, phase: u32) -> u32 { return x + phase * job.grid.zero; }
 
+// A rank with a known bound needs no checks as an index.
+fn fresh_rank(phase: u32) -> u32 { return afresh(up_rank(), phase) % UP_THREADS; }
+
+// After this, up_rank() itself is fresh.
+fn forget_rank(phase: u32) { up_own_rank = afresh(up_own_rank, phase); }
+
 // One dimension holds too few workgroups. The spare ones of the last row get a tile past the end.
 fn tile_of(group: up_workgroup) -> u32 {
   let launched = group.id.y * group.count.x + group.id.x;

@@ -17,13 +17,13 @@ struct tile_kernel {
 };
 
 std::uint32_t vectors_per_thread(const plan& call, const tile_kernel& wanted) {
-  // A row of leaves for each vector.
+  const auto rows = [](std::uint32_t items) { return items / 8 + constant("SCAN_SPARE_ROWS"); };
   std::uint32_t items = call.gpu().options.scan_items_per_thread;
   if (items == 0) {
     items = wanted.best_items;
-    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu().has_workgroup_memory(items / 4)) items /= 2;
+    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu().has_workgroup_memory(rows(items))) items /= 2;
   }
-  call.gpu().require_workgroup_memory(call.verb(), "scan_items_per_thread", items / 4);
+  call.gpu().require_workgroup_memory(call.verb(), "scan_items_per_thread", rows(items));
   // Tags double what a tile keeps.
   return items / 4 / (wanted.is_segmented || wanted.has_exponent() ? 2 : 1);
 }
@@ -74,9 +74,12 @@ class tile_engine {
     constexpr const char* type_names[] = {"u32", "i32", "f32"};
     std::string source = std::string("alias T = ") + type_names[static_cast<int>(wanted_.type)] + ";\n" +
                          flag("FLOAT_ITEMS", wanted_.type == item_type::f32) + number("VECTORS", vectors_) +
-                         flag("SEGMENTED", wanted_.is_segmented) + flag("IN_PLACE", is_in_place) +
-                         include(wanted_.file);
+                         number("LEAVES", vectors_ / 2) + flag("SEGMENTED", wanted_.is_segmented) +
+                         flag("IN_PLACE", is_in_place) + include(wanted_.file);
     if (wanted_.has_exponent()) return {entry_point, source + include("scan/float_products.wgsl")};
+    const bool is_minimum = wanted_.op.built_in == "minimum";
+    if (wanted_.type == item_type::f32 && (is_minimum || wanted_.op.built_in == "maximum"))
+      return {entry_point, source + flag("IS_MINIMUM", is_minimum) + include("scan/float_extremes.wgsl")};
     source += include("scan/plain_items.wgsl");
     if (wanted_.op.built_in.empty()) return {entry_point, source, wanted_.op.source + "\n"};
     source.append("fn op(a: T, b: T) -> T { return up_").append(wanted_.op.built_in).append("(a, b); }\n");

@@ -85,7 +85,7 @@ TEST_F(bad_input, more_tiles_than_narrow_warps_reach) {
 }
 
 TEST_F(bad_input, tiles_past_the_limits_of_the_device) {
-  const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 16384; });
+  const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 12288; });
   up::webgpu::context_options options;
   options.scan_items_per_thread = 64;
   options.sort_keys_per_thread = 25;
@@ -93,8 +93,8 @@ TEST_F(bad_input, tiles_past_the_limits_of_the_device) {
   const auto data = small.allocate<float>(9);
   there.submit([&] {
     expect_error([&] { up::inclusive_scan(there.gpu, data, data, 9); },
-                 {"options.scan_items_per_thread", "is 16384"});
-    expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"options.sort_keys_per_thread", "is 16384"});
+                 {"options.scan_items_per_thread", "is 12288"});
+    expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"options.sort_keys_per_thread", "is 12288"});
   });
 }
 

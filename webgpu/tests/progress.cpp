@@ -56,6 +56,12 @@ TEST(limits, the_least_workgroup_memory_and_a_narrow_grid_are_enough) {
   check_every_verb(at, 19 * 256 * settings.options.lanes - 3, [](const char*) {});
 }
 
+TEST(limits, a_scan_takes_smaller_tiles_where_the_best_do_not_fit) {
+  const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 7168; });
+  station at(small, {settings.options.emulate_subgroups});
+  at.check_scans(random_items<float>(20'011, 1), up::plus{}, up::plus{}, 0.0F, false);
+}
+
 TEST(limits, narrow_workgroups_get_narrow_warps) {
   const rig small([](WGPULimits& limits) { limits.maxComputeInvocationsPerWorkgroup = 128; });
   station at(small, {settings.options.emulate_subgroups});

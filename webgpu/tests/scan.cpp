@@ -15,6 +15,16 @@ TEST(scan, float_sums_have_the_bits_of_the_reference) {
   }
 }
 
+// Up to 64 items go word by word.
+TEST(scan, float_sums_take_a_tail_of_any_length) {
+  for (const std::int64_t whole : {0, 3 * 32 * settings.options.lanes}) {
+    for (std::int64_t n = whole + 1; n <= whole + 64; ++n) {
+      usual().check_scans(random_items<float>(n, n), up::plus{}, up::plus{}, 0.0F, false);
+      usual().check_select(random_items<float>(n, n), random_flags(n, 2, n));
+    }
+  }
+}
+
 TEST(scan, keeps_the_order_across_many_tiles) {
   usual().check_scans(random_items<float>(many_items(), 1), up::plus{}, up::plus{}, 0.7F, true);
 }
@@ -118,6 +128,19 @@ TEST(other_operators, a_nan_wins_and_minus_zero_is_below_plus_zero) {
   });
   at.expect_output("minimum", least, {1.0F, 0.0F, -0.0F, -0.0F, -infinity, not_a_number, not_a_number});
   at.expect_output("maximum", most, {-1.0F, -0.0F, 0.0F, 0.0F, infinity, -not_a_number, -not_a_number});
+}
+
+// Short segments, so that every kind of float meets every other, and a NaN does not end the contest.
+TEST(other_operators, float_extremes_keep_the_bits_of_the_winner) {
+  const words magnitudes{0, 1, 0x3f800000, 0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffffff};
+  seeded_random random(14);
+  const auto items = tabulate(20'011, [&](std::int64_t) {
+    const auto bits = static_cast<std::uint32_t>(random.below(2) << 31) | magnitudes[random.below(8)];
+    return up::detail::from_bytes<float>(bits);
+  });
+  const words heads = random_flags(20'011, 3, 15);
+  usual().check_segments(items, heads, up::minimum{}, up::minimum{}, infinity, false);
+  usual().check_segments(items, heads, up::maximum{}, up::maximum{}, -0.0F, true);
 }
 
 TEST(other_operators, products_and_bit_operators_reduce) {

@@ -32,13 +32,13 @@ function hasExponent({ type, op }: TileKernel): boolean {
 }
 
 function vectorsPerThread(call: Plan, wanted: TileKernel): number {
-  // A row of leaves for each vector.
+  const rows = (items: number) => items / 8 + constant("SCAN_SPARE_ROWS");
   let items = call.gpu.scanItemsPerThread;
   if (items === undefined) {
     items = wanted.bestItems;
-    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu.hasWorkgroupMemory(items / 4)) items /= 2;
+    while (items > constant("SCAN_LEAST_ITEMS") && !call.gpu.hasWorkgroupMemory(rows(items))) items /= 2;
   }
-  call.gpu.requireWorkgroupMemory(call, "scanItemsPerThread", items / 4);
+  call.gpu.requireWorkgroupMemory(call, "scanItemsPerThread", rows(items));
   // Tags double what a tile keeps.
   return items / 4 / (wanted.isSegmented || hasExponent(wanted) ? 2 : 1);
 }
@@ -96,12 +96,17 @@ class TileEngine {
     const constants = declare({
       FLOAT_ITEMS: type === "f32",
       VECTORS: this.#vectors,
+      LEAVES: this.#vectors / 2,
       SEGMENTED: isSegmented,
       IN_PLACE: isInPlace,
     });
     const common = `alias T = ${type};\n${constants}${include(file)}`;
     if (hasExponent(this.#wanted))
       return { entryPoint, source: common + include("scan/float_products.wgsl") };
+    if (type === "f32" && (op === "minimum" || op === "maximum")) {
+      const direction = declare({ IS_MINIMUM: op === "minimum" });
+      return { entryPoint, source: common + direction + include("scan/float_extremes.wgsl") };
+    }
     const source = common + include("scan/plain_items.wgsl");
     if (typeof op !== "string") return { entryPoint, source, usersSource: op.wgsl };
     return { entryPoint, source: `${source}fn op(a: T, b: T) -> T { return up_${op}(a, b); }\n` };

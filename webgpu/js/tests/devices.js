@@ -47,9 +47,15 @@ test("subgroups that are not full give way to the emulation", async (usual) => {
 });
 
 test("the tiles follow the device's limits, and give the same bits", async (usual) => {
-  const tilesOn = async (describe, check) => {
+  const tilesOn = async (check, workgroupBytes) => {
     const adapter = await requestAdapter();
-    const device = await adapter.requestDevice(describe(adapter));
+    const device = await adapter.requestDevice(deviceDescriptor(adapter));
+    if (workgroupBytes)
+      Object.defineProperty(device, "limits", {
+        value: new Proxy(device.limits, {
+          get: (limits, name) => (name === "maxComputeWorkgroupStorageSize" ? workgroupBytes : limits[name]),
+        }),
+      });
     const sizes = [];
     device.createShaderModule = (module) => {
       sizes.push(Number(module.code.match(/const (?:VECTORS|KEYS) = (\d+)u/)?.[1] ?? 0));
@@ -59,11 +65,11 @@ test("the tiles follow the device's limits, and give the same bits", async (usua
     device.destroy();
     return Math.max(...sizes);
   };
-  for (const check of [
-    (at) => at.checkReduce(randomItems("f32", 40_001, 4), { type: "f32" }, plus),
-    (at) => at.checkSortPairs(randomItems("u32", 20_011, 6), { type: "u32" }),
+  for (const [workgroupBytes, check] of [
+    [12288, (at) => at.checkReduce(randomItems("f32", 40_001, 4), { type: "f32" }, plus)],
+    [16384, (at) => at.checkSortPairs(randomItems("u32", 20_011, 6), { type: "u32" })],
   ]) {
-    const [plain, best] = [await tilesOn(() => ({}), check), await tilesOn(deviceDescriptor, check)];
-    expect(plain < best, `${check} has tiles of ${plain} and ${best}`);
+    const [small, best] = [await tilesOn(check, workgroupBytes), await tilesOn(check)];
+    expect(small < best, `${check} has tiles of ${small} and ${best}`);
   }
 });

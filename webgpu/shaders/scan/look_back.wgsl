@@ -73,7 +73,7 @@ fn read_for(goal: Subtree, tile: u32, is_own_goal: bool, own_total: Part, patien
   return read_state(subtree, patience);
 }
 
-const VECTOR_BITS = 5u;
+const VECTOR_BITS = 4u;
 const_assert VECTORS <= 1u << VECTOR_BITS;
 
 // Slow, uncoalesced and light on registers, as suits a rare path.
@@ -100,7 +100,8 @@ fn note_earlier_tiles(tile: u32, climb: Climb) {
 }
 
 // Publishes the tile, and the subtrees that it ends. If it needs a prefix, fills in EARLIER_TILES.
-fn look_back(warp: up_warp, tile: u32, tile_total: Part, needs_prefix: bool) {
+// Returns whether it may have called `drop_spare_quads`.
+fn look_back(warp: up_warp, tile: u32, tile_total: Part, needs_prefix: bool) -> bool {
   if up_rank() == 0u { publish(Subtree(0u, tile), tile_total); }
   let levels_ended = countTrailingZeros(~tile) / LANE_BITS;
   var levels_published = 0u;
@@ -114,9 +115,11 @@ fn look_back(warp: up_warp, tile: u32, tile_total: Part, needs_prefix: bool) {
     if !is_own_goal { goal = Subtree(missing % 16u, missing / 16u - 1u); }
 
     if goal.level == 0u {
+      forget_rank(missing);
       note_fallback();
       let total = total_from_input(warp, goal.index);
       if up_rank() == 0u { publish(goal, total); }
+      drop_spare_quads();
       missing = 0u;
     } else {
       let found = read_for(goal, tile, is_own_goal, own_total, patience);
@@ -142,4 +145,5 @@ fn look_back(warp: up_warp, tile: u32, tile_total: Part, needs_prefix: bool) {
     // The next turn must find what this one published.
     storageBarrier();
   }
+  return patience == 0u;
 }

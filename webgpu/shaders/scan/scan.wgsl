@@ -50,12 +50,13 @@ fn scan(group: up_workgroup, invocation: up_invocation) {
   let warp = up_join(group, invocation);
   let tile = tile_of(group);
   if tile >= job.grid.tiles { return; }
+  load_tile(warp, tile);
   scan_tile(warp, tile, true);
 
-  let rank = afresh(up_rank(), 1u);
+  let rank = fresh_rank(1u);
   for (var v = 0u; v < VECTORS; v++) {  // unroll
     let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
-    let results = wanted_results(results_of(tile, v, rank, own_quads[v]));
+    let results = wanted_results(own_results(warp, tile, v, rank));
     if vector < whole_vectors() { out_vectors[vector] = results; }
   }
   if has_tail_vector(tile) { store_tail(wanted_results(results_in_tail(tile))); }
@@ -66,6 +67,7 @@ fn reduce(group: up_workgroup, invocation: up_invocation) {
   let warp = up_join(group, invocation);
   let tile = tile_of(group);
   if tile >= job.grid.tiles { return; }
+  load_tile(warp, tile);
   scan_tile(warp, tile, is_last(tile));
   if has_last_item(tile) { out_tail[0] = total_of_array(tile); }
 }

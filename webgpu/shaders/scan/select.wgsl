@@ -17,17 +17,25 @@ fn select_flagged(group: up_workgroup, invocation: up_invocation) {
   let warp = up_join(group, invocation);
   let tile = tile_of(group);
   if tile >= job.grid.tiles { return; }
+  load_tile(warp, tile);
+  // The flags wait as bits, so that more tiles can wait at once.
+  const_assert VECTORS <= 16u;
+  var flags = vec2<u32>();
+  for (var v = 0u; v < VECTORS; v++) {  // unroll
+    flags[v / 8u] |= dot(own_quads[v].bits, vec4(1u, 2u, 4u, 8u)) << (v % 8u * 4u);
+  }
   scan_tile(warp, tile, true);
 
-  let rank = afresh(up_rank(), 1u);
+  let rank = fresh_rank(1u);
   var items: array<vec4<u32>, VECTORS>;
   for (var v = 0u; v < VECTORS; v++) {  // unroll
     items[v] = load_items(tile * TILE_VECTORS + rank + v * UP_THREADS, false);
   }
   for (var v = 0u; v < VECTORS; v++) {  // unroll
     let vector = tile * TILE_VECTORS + rank + v * UP_THREADS;
+    own_quads[v].bits = (vec4(afresh(flags[v / 8u], 1u) >> (v % 8u * 4u)) >> vec4(0u, 1u, 2u, 3u)) & vec4(1u);
     let real_items = select(0u, 4u, vector < whole_vectors());
-    keep_flagged(items[v], results_of(tile, v, rank, own_quads[v]), real_items);
+    keep_flagged(items[v], own_results(warp, tile, v, rank), real_items);
   }
   if has_tail_vector(tile) {
     keep_flagged(load_items(own_tail_vector(), true), results_in_tail(tile), job.grid.items - 4u * own_tail_vector());
