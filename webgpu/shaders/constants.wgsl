@@ -27,9 +27,9 @@ const STATE_WORDS = 16u;
 // Items for each thread. The best are taken where workgroup memory allows.
 const SCAN_LEAST_ITEMS = 16u;
 const SCAN_MOST_ITEMS = 64u;
-// On an H200, 2^28 floats take 611 us, and 630 with 32.
+// On an H200, 2^28 floats take 579 us, which is less than with 32.
 const SCAN_BEST_ITEMS = 64u;
-// A select of as many takes 893 us, and 1,063 with 64.
+// A select of as many takes 858 us, which is a little less than with 64.
 const SELECT_BEST_ITEMS = 32u;
 // A scan has a row of leaves for every eight items, and at most this many rows more.
 const SCAN_SPARE_ROWS = 2u;
