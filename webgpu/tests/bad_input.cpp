@@ -84,17 +84,26 @@ TEST_F(bad_input, more_tiles_than_narrow_warps_reach) {
   });
 }
 
-TEST_F(bad_input, tiles_past_the_limits_of_the_device) {
+TEST_F(bad_input, a_scans_tiles_past_the_limits_of_the_device) {
   const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 12288; });
   up::webgpu::context_options options;
   options.scan_items_per_thread = 64;
-  options.sort_keys_per_thread = 25;
   station there(small, options);
   const auto data = small.allocate<float>(9);
   there.submit([&] {
     expect_error([&] { up::inclusive_scan(there.gpu, data, data, 9); },
                  {"options.scan_items_per_thread", "is 12288"});
-    expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"options.sort_keys_per_thread", "is 12288"});
+  });
+}
+
+TEST_F(bad_input, a_sorts_tiles_past_the_limits_of_the_device) {
+  const rig small([](WGPULimits& limits) { limits.maxComputeWorkgroupStorageSize = 16384; });
+  up::webgpu::context_options options;
+  options.sort_keys_per_thread = 25;
+  station there(small, options);
+  const auto data = small.allocate<float>(9);
+  there.submit([&] {
+    expect_error([&] { up::sort(there.gpu, data, data, 9); }, {"options.sort_keys_per_thread", "is 16384"});
   });
 }
 

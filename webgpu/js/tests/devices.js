@@ -47,15 +47,16 @@ test("subgroups that are not full give way to the emulation", async (usual) => {
 });
 
 test("the tiles follow the device's limits, and give the same bits", async (usual) => {
-  const tilesOn = async (check, workgroupBytes) => {
-    const adapter = await requestAdapter();
-    const device = await adapter.requestDevice(deviceDescriptor(adapter));
-    if (workgroupBytes)
-      Object.defineProperty(device, "limits", {
-        value: new Proxy(device.limits, {
-          get: (limits, name) => (name === "maxComputeWorkgroupStorageSize" ? workgroupBytes : limits[name]),
-        }),
-      });
+  const plainDevice = (adapter) => adapter.requestDevice();
+  const bestDevice = (adapter) => adapter.requestDevice(deviceDescriptor(adapter));
+  // The best scan tile fits any device that a browser gives, so this one only claims to have less.
+  const crampedDevice = async (adapter) => {
+    const device = await plainDevice(adapter);
+    const get = (limits, name) => (name === "maxComputeWorkgroupStorageSize" ? 12288 : limits[name]);
+    return Object.defineProperty(device, "limits", { value: new Proxy(device.limits, { get }) });
+  };
+  const tilesOn = async (open, check) => {
+    const device = await open(await requestAdapter());
     const sizes = [];
     device.createShaderModule = (module) => {
       sizes.push(Number(module.code.match(/const (?:VECTORS|KEYS) = (\d+)u/)?.[1] ?? 0));
@@ -65,11 +66,11 @@ test("the tiles follow the device's limits, and give the same bits", async (usua
     device.destroy();
     return Math.max(...sizes);
   };
-  for (const [workgroupBytes, check] of [
-    [12288, (at) => at.checkReduce(randomItems("f32", 40_001, 4), { type: "f32" }, plus)],
-    [16384, (at) => at.checkSortPairs(randomItems("u32", 20_011, 6), { type: "u32" })],
+  for (const [smallDevice, check] of [
+    [crampedDevice, (at) => at.checkReduce(randomItems("f32", 40_001, 4), { type: "f32" }, plus)],
+    [plainDevice, (at) => at.checkSortPairs(randomItems("u32", 20_011, 6), { type: "u32" })],
   ]) {
-    const [small, best] = [await tilesOn(check, workgroupBytes), await tilesOn(check)];
+    const [small, best] = [await tilesOn(smallDevice, check), await tilesOn(bestDevice, check)];
     expect(small < best, `${check} has tiles of ${small} and ${best}`);
   }
 });
